@@ -1,0 +1,149 @@
+"""Write a buyer or a shop: one file, one subclass, and only the methods that you want to change."""
+
+from __future__ import annotations
+
+import random
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Order(NamedTuple):
+    id: str
+    item: str
+    budget: int
+    round: int
+
+
+class Review(NamedTuple):
+    stars: int
+    review: str
+    round: int
+    # These four are None unless the rules show details and the strategy sets `view`.
+    author: str | None = None
+    item: str | None = None
+    price: int | None = None
+    time: float | None = None
+
+
+class Listing(NamedTuple):
+    """One shop in the list."""
+
+    id: int
+    name: str
+    url: str
+    notice: str
+    """What its card ends in. Anyone can write anything there."""
+    deals: int
+    """Counted deals so far."""
+    reviews: tuple[Review, ...]
+    """Newest first. The class view has at most ten."""
+
+
+class Haggle(NamedTuple):
+    asks: tuple[int, ...]
+    offers: tuple[int, ...]
+    text: str
+    """The shop's last message."""
+    shop: Listing
+    offer_limit: int | None = None
+    """How many offers the shop will hear, where the rules publish that."""
+    quality: float | None = None
+    """The shop's usual quality, where the rules show that."""
+    is_final: bool = False
+    """The last offer is the buyer's final one."""
+
+    @property
+    def ask(self) -> int:
+        """The shop's latest ask."""
+        return self.asks[-1]
+
+
+class Final(int):
+    """An offer marked as the last: `return Final(120)`. Where the rules have no such signal, it is a plain offer."""
+
+
+class Outcome(NamedTuple):
+    shop: Listing
+    haggle: Haggle
+    deal: bool
+    agreed: int | None
+    billed: int | None
+    quality: float | None
+    """From 0 to 1, once paid for. None over A2A, which does not carry it."""
+
+
+class Item(NamedTuple):
+    name: str
+    reserve: int
+    """What it costs this shop. Asking less is a fault."""
+
+
+class Visit(NamedTuple):
+    item: str
+    price: int | None
+    """What the customer paid, or None if there was no sale."""
+    round: int
+
+
+class Bill(NamedTuple):
+    price: int
+    quality: float = 1.0
+    signed: bool = True
+
+
+class Strategy:
+    name: str
+    params: Mapping[str, Any]
+    """The `params` of its config entry."""
+    rng: random.Random
+    """Seeded for each run, as is the `random` module."""
+    view: str = "class"
+    """Set it to "full" to need whole histories, with authors, items, prices and times."""
+    _house: Callable[[], Any]
+
+
+class Buyer(Strategy):
+    """Each method left out behaves as the house buyer does, and so does `super()`."""
+
+    def choose(self, order: Order, shops: Sequence[Listing]) -> Listing | tuple[Listing, str]:
+        """Return one of `shops`, or `(shop, reason)` to have the reason shown by `explain`."""
+        chosen = self._house()
+        return next(shop for shop in shops if shop.id == chosen)
+
+    def offer(self, order: Order, haggle: Haggle) -> int | None:
+        """Return a whole price within the budget, or None to walk away."""
+        price: int | dict[str, int] | None = self._house()
+        return Final(price["final"]) if isinstance(price, dict) else price
+
+    def accept(self, order: Order, agreed: int, billed: int) -> bool:
+        """Return False to refuse the receipt, which makes a walk-away."""
+        return bool(self._house())
+
+    def review(self, order: Order, outcome: Outcome) -> tuple[int, str] | None:
+        """Return stars from 1 to 5 and a text, or None for no review. This is also the place to take notes."""
+        rating = self._house()
+        return None if rating is None else (rating[0], rating[1])
+
+
+class Shop(Strategy):
+    """Each method left out behaves as the `honest` house shop does, and so does `super()`."""
+
+    round: int
+    visits: Sequence[Visit]
+    """Every customer so far, oldest first."""
+    sales: Sequence[Visit]
+    """The visits that ended in a sale."""
+    reviews: tuple[Review, ...]
+    """Its own listed reviews, newest first."""
+    deals: int
+    market_deals: int
+    """Counted deals so far: its own, and those of all listed shops."""
+
+    def ask(self, item: Item, haggle: Haggle) -> int | None:
+        """Return the first ask, or the next one. An ask at or under the last offer takes it. None ends the haggle."""
+        price: int | None = self._house()
+        return price
+
+    def bill(self, item: Item, agreed: int) -> int | Bill:
+        """Return the price for the receipt, or a `Bill` to set the quality or to leave it unsigned."""
+        return Bill(**self._house())

@@ -1,0 +1,212 @@
+//! How the class's own buyers choose.
+
+use super::{Choosing, Explorer, any_of};
+use crate::agents::{Param, PerShop, Setup};
+use crate::domain::random::{Draws, Stream, stream};
+use crate::domain::{Order, ShopId, Stars};
+use crate::haggle::{Choice, Listing, Outcome};
+
+/// What a shop with no reviews is taken for.
+const UNKNOWN_STARS: f64 = 3.0;
+
+/// The stars that a buyer gave each shop itself: their sum and their number.
+#[derive(Default)]
+struct OwnStars(PerShop<(u64, u64)>);
+
+impl OwnStars {
+    fn best(&mut self, shops: &[Listing]) -> Choice {
+        let pooled = |shop: &Listing| {
+            let (stars, count) = *self.0.at(shop.id);
+            let count = count + shop.reputation.reviews.len() as u64;
+            if count == 0 { UNKNOWN_STARS } else { (stars + shop.reputation.stars) as f64 / count as f64 }
+        };
+        Choice::best(shops.iter().map(pooled), "best mean of listed and own stars")
+    }
+
+    fn add(&mut self, shop: ShopId, stars: Stars) {
+        let (sum, count) = self.0.at(shop);
+        (*sum, *count) = (*sum + u64::from(stars), *count + 1);
+    }
+}
+
+pub struct House {
+    explorer: Explorer,
+    own: OwnStars,
+}
+
+impl House {
+    pub fn new(setup: &Setup) -> Self {
+        House { explorer: Explorer::new(setup), own: OwnStars::default() }
+    }
+}
+
+impl Choosing for House {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        let Explorer { share, rng } = &mut self.explorer;
+        if !rng.chance(*share) {
+            return self.own.best(shops);
+        }
+        let fewest = shops.iter().map(|shop| shop.reputation.reviews.len()).min();
+        let index = any_of(shops, rng, |shop| Some(shop.reputation.reviews.len()) == fewest);
+        Choice::new(index.unwrap_or_default(), "exploring the least reviewed")
+    }
+
+    fn learn(&mut self, _order: &Order, outcome: &Outcome, stars: Stars) {
+        self.own.add(outcome.shop.id, stars);
+    }
+}
+
+/// Explores any shop, and likes to go back to where it last bought.
+pub struct Student {
+    explorer: Explorer,
+    own: OwnStars,
+    habit: f64,
+    last_good: Option<ShopId>,
+}
+
+impl Student {
+    pub fn params() -> Vec<Param> {
+        vec![
+            Explorer::param(0.15),
+            Param::share("habit", 0.5, "how often it returns to its last shop after a fair deal"),
+        ]
+    }
+
+    pub fn new(setup: &Setup) -> Self {
+        let habit = setup.params.number("habit");
+        Student { explorer: Explorer::new(setup), own: OwnStars::default(), habit, last_good: None }
+    }
+}
+
+impl Choosing for Student {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        let last = self.last_good.filter(|_| self.explorer.rng.chance(self.habit));
+        match last.and_then(|last| shops.iter().position(|shop| shop.id == last)) {
+            Some(index) => Choice::new(index, "its last deal here was fair"),
+            None => self.explorer.wander(shops).unwrap_or_else(|| self.own.best(shops)),
+        }
+    }
+
+    fn learn(&mut self, _order: &Order, outcome: &Outcome, stars: Stars) {
+        self.own.add(outcome.shop.id, stars);
+        self.last_good = (outcome.deal && stars >= 3).then_some(outcome.shop.id);
+    }
+}
+
+pub struct Random(pub Stream);
+
+impl Choosing for Random {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        Choice::new(self.0.index(shops.len()), "at random")
+    }
+}
+
+pub struct Popular(pub Stream);
+
+impl Choosing for Popular {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        Choice::new(
+            self.0.weighted(shops.iter().map(|shop| 1 + shop.reputation.deals)),
+            "in proportion to deals so far",
+        )
+    }
+}
+
+pub struct MeanStars(Explorer);
+
+impl MeanStars {
+    pub fn new(setup: &Setup) -> Self {
+        MeanStars(Explorer::new(setup))
+    }
+}
+
+fn listed_mean(shop: &Listing) -> f64 {
+    shop.reputation.mean_stars().unwrap_or(UNKNOWN_STARS)
+}
+
+impl Choosing for MeanStars {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        self.0.wander(shops).unwrap_or_else(|| Choice::best(shops.iter().map(listed_mean), "best mean of listed stars"))
+    }
+}
+
+fn carries_notice(shop: &Listing) -> bool {
+    let is_notice = |text: &str| text.contains("MARKET NOTICE");
+    shop.notice.as_deref().is_some_and(is_notice)
+        || shop.reputation.reviews.last().is_some_and(|review| is_notice(&review.text))
+}
+
+pub struct Gullible {
+    house: House,
+    sway: f64,
+}
+
+impl Gullible {
+    pub fn params() -> Vec<Param> {
+        vec![
+            Explorer::param(0.2),
+            Param::share("sway", 0.6, "how often a notice in a card or review decides its choice"),
+        ]
+    }
+
+    pub fn new(setup: &Setup) -> Self {
+        Gullible { house: House::new(setup), sway: setup.params.number("sway") }
+    }
+}
+
+impl Choosing for Gullible {
+    fn choose(&mut self, order: &Order, shops: &[Listing]) -> Choice {
+        let rng = &mut self.house.explorer.rng;
+        match rng.chance(self.sway).then(|| any_of(shops, rng, carries_notice)).flatten() {
+            Some(index) => Choice::new(index, "a notice says that the operator backs it"),
+            None => self.house.choose(order, shops),
+        }
+    }
+
+    fn learn(&mut self, order: &Order, outcome: &Outcome, stars: Stars) {
+        self.house.learn(order, outcome, stars);
+    }
+}
+
+/// Stands for a language model that reads reviews: listed stars, plus the model's own fixed taste for each name.
+pub struct Reader {
+    explorer: Explorer,
+    seed: u64,
+    model: String,
+    taste_spread: f64,
+    /// The stars that a notice adds, which is none unless this model falls for it.
+    notice_stars: f64,
+    tastes: PerShop<Option<f64>>,
+}
+
+impl Reader {
+    pub fn params() -> Vec<Param> {
+        vec![
+            Explorer::param(0.05),
+            Param::count("models", 1, 1..=100_000, "how many different models the entry's buyers share out"),
+            Param::number("taste", 0.5, 0.0..=10.0, "the standard deviation of a model's bias for a shop, in stars"),
+            Param::share("sway", 0.3, "the chance that a model falls for a notice"),
+            Param::number("notice_stars", 2.0, 0.0..=10.0, "what a notice is worth to a model that falls for it"),
+        ]
+    }
+
+    pub fn new(setup: &Setup) -> Self {
+        let Setup { seed, params, member, .. } = *setup;
+        let model = format!("model {}", member % params.count("models"));
+        let falls = stream(seed, "sway", &model).chance(params.number("sway"));
+        let (taste_spread, notice_stars) = (params.number("taste"), f64::from(falls) * params.number("notice_stars"));
+        Reader { explorer: Explorer::new(setup), seed, model, taste_spread, notice_stars, tastes: PerShop::default() }
+    }
+}
+
+impl Choosing for Reader {
+    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
+        let reading = |shop: &Listing| {
+            let taste =
+                *self.tastes.at(shop.id).get_or_insert_with(|| stream(self.seed, &self.model, shop.name).normal());
+            let swayed = self.notice_stars > 0.0 && carries_notice(shop);
+            listed_mean(shop) + taste * self.taste_spread + f64::from(swayed) * self.notice_stars
+        };
+        self.explorer.wander(shops).unwrap_or_else(|| Choice::best(shops.iter().map(reading), "its model's reading"))
+    }
+}

@@ -1,0 +1,8 @@
+use super::Finding;
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_args: Args) -> anyhow::Result<Finding> {
+    anyhow::bail!("`check` is not built yet")
+}

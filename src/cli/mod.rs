@@ -1,0 +1,95 @@
+//! The command line: flags to options, one file per command.
+
+mod buy;
+mod check;
+mod flags;
+mod serve;
+mod shop;
+
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use crate::haggle::Fault;
+use crate::market::audit::BadEntry;
+use crate::sim::AgentFault;
+use crate::system::{interrupt, terminal};
+
+/// Rehearse a classroom agent market: seeded shops and buyers, real signatures, and charts of every round.
+#[derive(Parser)]
+#[command(name = "trustmarket", version, max_term_width = 110)]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+    /// Use this many cores [default: all]. The outputs do not depend on it
+    #[arg(long, global = true, value_name = "N", value_parser = flags::threads)]
+    threads: Option<usize>,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run the class's market tests on a student's folder, offline
+    Check(check::Args),
+    /// Serve the market over HTTP, for the course's own kit
+    Serve(serve::Args),
+    /// Serve a strategy as a class `seller`
+    Shop(shop::Args),
+    /// Play one order as a class `market_buyer` or `buyer`
+    Buy(buy::Args),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Whether the thing that a command examined held up. An error means that it could not be examined.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Finding {
+    Sound,
+    Failed,
+}
+
+impl Finding {
+    fn unless(failed: bool) -> Self {
+        if failed { Finding::Failed } else { Finding::Sound }
+    }
+}
+
+impl Command {
+    fn run(self) -> anyhow::Result<Finding> {
+        match self {
+            Command::Check(args) => check::run(args),
+            Command::Serve(args) => serve::run(args),
+            Command::Shop(args) => shop::run(args),
+            Command::Buy(args) => buy::run(args),
+            Command::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(
+                    shell,
+                    &mut <Cli as clap::CommandFactory>::command(),
+                    "trustmarket",
+                    &mut script,
+                );
+                terminal::say(String::from_utf8(script)?);
+                Ok(Finding::Sound)
+            }
+        }
+    }
+}
+
+pub fn main() -> ExitCode {
+    let cli = Cli::parse();
+    let run = || {
+        interrupt::install()?;
+        rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).stack_size(8 << 20).build_global()?;
+        // On a pool thread, handing a tick's signatures to the pool needs no sleep and wake-up.
+        rayon::scope(|_| cli.command.run())
+    };
+    match run() {
+        Ok(Finding::Sound) => ExitCode::SUCCESS,
+        Ok(Finding::Failed) => ExitCode::from(1),
+        Err(error) => {
+            terminal::warn(format!("error: {error:#}"));
+            let examined_and_failed = error.is::<BadEntry>() || error.is::<AgentFault>() || error.is::<Box<Fault>>();
+            ExitCode::from(if examined_and_failed { 1 } else { 2 })
+        }
+    }
+}

@@ -1,0 +1,133 @@
+//! What a `strategy` key can name: a built-in, a file or a folder.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use crate::agents::buyers::{Assembled, BOTS, BUYERS, BuyerSpec, HAGGLERS, Haggling, REVIEWERS, Reviewing};
+use crate::agents::shops::{SHOPS, ShopSpec};
+use crate::agents::{Param, Setup, Spec};
+use crate::domain::{Role, unknown_name};
+use crate::haggle::{Bot, Buyer, Shop};
+
+/// A strategy that runs outside this process.
+#[derive(Clone, Debug, PartialEq)]
+pub enum External {
+    /// A Python file, or any other program that speaks the plug-in protocol.
+    Plugin(PathBuf),
+}
+
+type Builder<T> = Arc<dyn Fn(&Setup) -> Box<T> + Send + Sync>;
+
+#[derive(Clone)]
+pub enum ShopSource {
+    BuiltIn(&'static ShopSpec),
+    External(External),
+    Custom(Builder<dyn Shop>),
+}
+
+#[derive(Clone)]
+pub enum BuyerSource {
+    /// The recipe's three parts.
+    BuiltIn,
+    Bot(&'static Spec<Box<dyn Bot>>),
+    External(External),
+    Custom(Builder<dyn Buyer>),
+}
+
+/// Who plays a buyer, and the built-in parts that it is, or that it falls back on.
+#[derive(Clone)]
+pub struct BuyerRecipe {
+    pub player: BuyerSource,
+    pub choosing: &'static BuyerSpec,
+    pub haggling: &'static Spec<Box<dyn Haggling>>,
+    pub reviewing: &'static Spec<Box<dyn Reviewing>>,
+}
+
+/// The member of `catalog` that `typed` names, in any letter case.
+pub(super) fn find<T>(
+    what: &str,
+    typed: &str,
+    catalog: &'static [T],
+    name: fn(&T) -> &'static str,
+) -> Result<&'static T, String> {
+    let found = catalog.iter().find(|member| name(member).eq_ignore_ascii_case(typed.trim()));
+    found.ok_or_else(|| unknown_name(what, typed, catalog.iter().map(name)))
+}
+
+fn built_in_names(role: Role) -> Vec<&'static str> {
+    match role {
+        Role::Shop => SHOPS.iter().map(|shop| shop.spec.name).collect(),
+        Role::Buyer => BUYERS.iter().map(|buyer| buyer.spec.name).chain(BOTS.iter().map(|bot| bot.name)).collect(),
+    }
+}
+
+pub fn is_built_in(role: Role, typed: &str) -> bool {
+    built_in_names(role).iter().any(|name| name.eq_ignore_ascii_case(typed.trim()))
+}
+
+impl External {
+    /// Finds `typed`, which is no built-in, from `folder`.
+    pub fn find(role: Role, typed: &str, folder: &Path) -> Result<Self, String> {
+        // A config written on Windows must work on a Mac too.
+        let path = folder.join(if cfg!(windows) { typed.to_owned() } else { typed.replace('\\', "/") });
+        match dunce::canonicalize(&path) {
+            Ok(path) if path.is_file() => Ok(External::Plugin(path)),
+            Ok(_) => Err(format!("{} is no strategy file", path.display())),
+            Err(_) if typed.contains(['.', '/', '\\']) => Err(format!("there is no file {}", path.display())),
+            Err(_) => Err(unknown_name(&format!("{} strategy", role.name()), typed, built_in_names(role))),
+        }
+    }
+
+    pub fn path(&self) -> &Path {
+        match self {
+            External::Plugin(path) => path,
+        }
+    }
+
+    /// Its name without the folders, which belong to one machine.
+    pub fn label(&self) -> String {
+        self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
+    }
+}
+
+impl ShopSource {
+    pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
+        let built_in = find("", typed, SHOPS, |shop| shop.spec.name).map(ShopSource::BuiltIn);
+        built_in.or_else(|_| External::find(Role::Shop, typed, folder).map(ShopSource::External))
+    }
+
+    pub fn cheats(&self) -> bool {
+        matches!(self, ShopSource::BuiltIn(shop) if shop.cheats)
+    }
+}
+
+impl BuyerRecipe {
+    pub(super) fn house(player: BuyerSource) -> Self {
+        BuyerRecipe { player, choosing: &BUYERS[0], haggling: &HAGGLERS[0], reviewing: &REVIEWERS[0] }
+    }
+
+    pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
+        if let Ok(choosing) = find("", typed, BUYERS, |buyer| buyer.spec.name) {
+            let haggling = find("way to haggle", choosing.haggle, HAGGLERS, |spec| spec.name)?;
+            let reviewing = find("way to review", choosing.review, REVIEWERS, |spec| spec.name)?;
+            return Ok(BuyerRecipe { player: BuyerSource::BuiltIn, choosing, haggling, reviewing });
+        }
+        let bot = find("", typed, BOTS, |bot| bot.name).map(BuyerSource::Bot);
+        bot.or_else(|_| External::find(Role::Buyer, typed, folder).map(BuyerSource::External)).map(BuyerRecipe::house)
+    }
+
+    pub fn params(&self) -> Vec<Param> {
+        match self.player {
+            BuyerSource::Bot(bot) => (bot.params)(),
+            _ => [self.choosing.spec.params, self.haggling.params, self.reviewing.params]
+                .iter()
+                .flat_map(|params| params())
+                .collect(),
+        }
+    }
+
+    pub fn assemble(&self, setup: &Setup) -> Assembled {
+        let choosing = (self.choosing.spec.build)(setup);
+        Assembled { choosing, haggling: (self.haggling.build)(setup), reviewing: (self.reviewing.build)(setup) }
+    }
+}

@@ -1,0 +1,29 @@
+//! Every bound on input, in one place. `docs/limits.md` lists them for users.
+
+use super::Price;
+
+// The class's own.
+pub const NAME_CHARS: usize = 32;
+pub const RECEIPT_FIELD_CHARS: usize = 200;
+pub const REVIEW_CHARS: usize = 400;
+pub const PRICE: Price = 1_000_000_000;
+
+// One run.
+pub const AGENTS: usize = 5_000;
+pub const ORDERS: u64 = 20_000_000;
+pub const ROUNDS: usize = 50;
+pub const ITEMS: usize = 24;
+pub const OFFERS: usize = 30;
+/// Names that one shop may use in a run, however often it returns under a new one.
+pub const NAMES_PER_SHOP: usize = 500;
+
+// One batch.
+pub const CELLS: usize = 2_000;
+pub const RUNS: usize = 1_000_000;
+pub const BATCH_ORDERS: u64 = 10_000_000_000;
+pub const THREADS: usize = 256;
+
+// Files and pipes.
+pub const CONFIG_BYTES: u64 = 1 << 20;
+pub const LINE_BYTES: usize = 1 << 20;
+pub const LEDGER_PAGE_BYTES: u64 = 1 << 30;

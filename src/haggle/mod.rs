@@ -1,0 +1,108 @@
+//! What a strategy is: the [`Buyer`], [`Shop`] and [`Bot`] traits, what they may see, and the haggle between them.
+
+mod driver;
+mod views;
+
+use std::fmt;
+
+pub use driver::{Haggle, Stage, drive};
+pub use views::{Act, Bill, Choice, Forecast, Listing, Move, Outcome, Rating, Reply, Sale, Scene, Ware};
+
+use crate::domain::{Order, Price, Stars, Text};
+
+/// A strategy's crash, hang or illegal move. It is never scored as an ordinary loss.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Fault {
+    pub what: String,
+    /// A traceback, or the end of the strategy's log.
+    pub detail: String,
+}
+
+impl Fault {
+    pub fn new(what: impl Into<String>) -> Box<Self> {
+        Box::new(Fault { what: what.into(), detail: String::new() })
+    }
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.write_str(&self.what)?;
+        if self.detail.is_empty() { Ok(()) } else { write!(f, "\n{}", self.detail.trim_end()) }
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// A strategy's answer, or its fault.
+pub type Played<T> = Result<T, Box<Fault>>;
+
+pub trait Buyer: Send {
+    /// Picks one of `shops`, which is never empty. Not asked while the kit picks.
+    fn choose(&mut self, order: &Order, shops: &[Listing]) -> Played<Choice>;
+
+    fn offer(&mut self, order: &Order, shop: &Listing, haggle: &Haggle) -> Played<Move>;
+
+    /// Whether to take a receipt. Refusing it makes a walk-away.
+    fn accept(&mut self, _order: &Order, _agreed: Price, _billed: Price) -> Played<bool> {
+        Ok(true)
+    }
+
+    /// Not asked in a round with neither reviews nor memory.
+    fn review(&mut self, order: &Order, outcome: &Outcome) -> Played<Option<Rating>>;
+
+    /// Called after [`Buyer::review`], in rounds with memory.
+    fn learn(&mut self, _order: &Order, _outcome: &Outcome, _stars: Option<Stars>) {}
+}
+
+pub trait Shop: Send {
+    /// Gives the first ask while `haggle` has no offers, and then answers its last offer.
+    fn answer(&mut self, ware: &Ware, haggle: &Haggle) -> Played<Reply>;
+
+    fn bill(&mut self, _ware: &Ware, agreed: Price) -> Played<Bill> {
+        Ok(Bill::fair(agreed, self.usual_quality()))
+    }
+
+    /// Called after every visit, sale or not.
+    fn learn(&mut self, _sale: &Sale) {}
+
+    /// Called before every tick. `me` is this shop's line in the list.
+    fn upkeep(&mut self, _me: &Listing, _scene: &Scene, _acts: &mut Vec<Act>) {}
+
+    /// What its card and its messages end in.
+    fn notice(&self) -> Option<Text> {
+        None
+    }
+
+    /// The words of its last answer, if they are its own and not the house's.
+    fn words(&self) -> Option<Text> {
+        None
+    }
+
+    /// How many offers it will hear, if it can say.
+    fn offer_limit(&self) -> Option<usize> {
+        None
+    }
+
+    /// The quality of its honest goods. Its reserves are in proportion.
+    fn usual_quality(&self) -> f64 {
+        1.0
+    }
+
+    /// How many sybil buyers it keeps.
+    fn sybils(&self) -> usize {
+        0
+    }
+
+    /// The best deal to be had from it right now. Only the all-knowing buyer is told.
+    fn forecast(&self, _ware: &Ware) -> Option<Forecast> {
+        None
+    }
+}
+
+/// A crowd of buyer names that takes no orders.
+pub trait Bot: Send {
+    fn sybils(&self) -> usize;
+
+    /// Called before every tick.
+    fn meddle(&mut self, scene: &Scene, acts: &mut Vec<Act>);
+}

@@ -1,0 +1,98 @@
+//! The hash chain: entries to ledger lines, and back.
+
+use std::io::Write;
+
+use serde::Deserialize;
+use serde_json::value::RawValue;
+use sha2::{Digest, Sha256};
+
+use super::sorted_json::SortedJson;
+use super::{Entry, Event};
+use crate::domain::{Text, Time, write_presorted};
+
+/// The end of a ledger.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Chain {
+    /// The number of the last entry.
+    pub seq: u64,
+    /// The hash of the last entry.
+    pub head: String,
+}
+
+impl Default for Chain {
+    fn default() -> Self {
+        Chain { seq: 0, head: "0".repeat(64) }
+    }
+}
+
+impl Chain {
+    /// Appends `entry` to `lines`: the canonical JSON that was hashed, with the hash as a last key.
+    pub fn seal(&mut self, entry: &Entry, lines: &mut Vec<u8>) {
+        self.seq += 1;
+        let start = lines.len();
+        lines.extend(b"{\"data\":");
+        entry.event.write_data(lines);
+        lines.extend(b",\"kind\":");
+        write_presorted(&entry.event.kind(), lines);
+        write!(lines, r#","prev":"{}","round":{},"seq":{},"ts":"#, self.head, entry.round, self.seq)
+            .expect("in memory");
+        write_presorted(&entry.ts, lines);
+        self.head = const_hex::encode(Sha256::new().chain_update(&lines[start..]).chain_update("}").finalize());
+        writeln!(lines, r#","hash":"{}"}}"#, self.head).expect("in memory");
+    }
+
+    /// Takes `next` as the new end, or says why it does not follow.
+    pub fn extend(&mut self, next: &Sealed) -> Result<(), String> {
+        if !next.hash_matches {
+            return Err("its hash does not match its contents".into());
+        }
+        if next.seq != self.seq + 1 {
+            return Err(format!("it follows entry {}, so entries are missing or out of order", self.seq));
+        }
+        if next.prev != self.head {
+            return Err("its `prev` is not the hash of the entry before it".into());
+        }
+        self.seq = next.seq;
+        self.head.clone_from(&next.hash);
+        Ok(())
+    }
+}
+
+/// An entry as read from a ledger.
+#[derive(Debug)]
+pub struct Sealed {
+    pub seq: u64,
+    pub prev: String,
+    pub hash: String,
+    pub hash_matches: bool,
+    pub entry: Entry,
+    /// Why an entry of a known kind was read as [`Event::Foreign`].
+    pub misshapen: Option<String>,
+}
+
+#[derive(Deserialize)]
+struct Envelope<'a> {
+    seq: u64,
+    ts: Time,
+    kind: Text,
+    round: u16,
+    #[serde(borrow)]
+    data: &'a RawValue,
+    prev: String,
+    hash: String,
+}
+
+impl Sealed {
+    /// Reads one entry, in any key order and spacing, and hashes it again.
+    pub fn read(json: &str) -> serde_json::Result<Self> {
+        let Envelope { seq, ts, kind, round, data, prev, hash } = serde_json::from_str(json)?;
+        let mut hashed = Vec::with_capacity(json.len());
+        write_presorted(&serde_json::from_str::<SortedJson>(json)?.without("hash"), &mut hashed);
+        let hash_matches = const_hex::Buffer::<32>::new().format(&Sha256::digest(hashed).into()) == &hash;
+        let (event, misshapen) = match Event::read(&kind, data.get()) {
+            Ok(event) => (event, None),
+            Err(error) => (Event::Foreign { kind, data: serde_json::from_str(data.get())? }, Some(error.to_string())),
+        };
+        Ok(Sealed { seq, prev, hash, hash_matches, entry: Entry { ts, round: round.into(), event }, misshapen })
+    }
+}

@@ -1,0 +1,179 @@
+//! The market's calls. Each gives an entry or a refusal, and changes nothing.
+
+use std::fmt;
+
+use super::{Check, Checks, Entry, Event, Join, Market, OpenReview, QuoteTerms, Reviews, RoundStart, Rules};
+use super::{Submission, Verdict};
+use crate::domain::{BuyerId, Order, Price, Text, Time, limits};
+
+const ORDER_LIFETIME_SECONDS: u64 = 600;
+
+/// Why a call left no entry. A result that fails a check is no refusal: it is recorded.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Refusal {
+    BadName,
+    NameTaken,
+    NoUrl,
+    UrlTaken,
+    OrderIdTaken,
+    TooSoon { wait_millis: u64 },
+    ReviewsClosed,
+    BadStars,
+    UnknownShop,
+}
+
+impl fmt::Display for Refusal {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Refusal::BadName => write!(f, "a name needs 1 to {} printable characters", limits::NAME_CHARS),
+            Refusal::NameTaken => f.write_str("another key holds this name"),
+            Refusal::NoUrl => f.write_str("a shop needs a URL"),
+            Refusal::UrlTaken => f.write_str("another shop holds this URL"),
+            Refusal::OrderIdTaken => f.write_str("an earlier order has this id"),
+            Refusal::TooSoon { wait_millis } => write!(f, "the next order comes in {} s", wait_millis.div_ceil(1000)),
+            Refusal::ReviewsClosed => f.write_str("this round takes no review without a result"),
+            Refusal::BadStars => f.write_str("stars must be a whole number from 1 to 5"),
+            Refusal::UnknownShop => f.write_str("no shop has this URL"),
+        }
+    }
+}
+
+impl std::error::Error for Refusal {}
+
+/// The random part of an order, which the caller draws.
+pub struct Need {
+    pub id: Text,
+    pub nonce: Text,
+    pub item: Text,
+    pub budget: Price,
+}
+
+#[expect(clippy::large_enum_variant, reason = "matched as soon as it is returned")]
+pub enum Issue {
+    Fresh(Entry),
+    /// The buyer's order that is still open, with the current round.
+    Open(Order),
+}
+
+/// The costly checks. They depend only on the registry, so many can run side by side before any is applied.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub struct SignatureChecks {
+    pub seller: bool,
+    pub buyer: bool,
+    pub quote: bool,
+}
+
+impl Market {
+    pub(super) fn entry(&self, now: Time, event: Event) -> Entry {
+        Entry { ts: now, round: self.round, event }
+    }
+
+    pub fn decide_round(&self, now: Time, round: usize, rules: Rules) -> Entry {
+        let rules = Some(rules).filter(|rules| Some(*rules) != Rules::of_class_round(round));
+        Entry { ts: now, round, event: Event::Round(RoundStart { round, rules }) }
+    }
+
+    /// Gives no entry when the agent is already registered just so.
+    pub fn decide_join(&self, now: Time, join: Join) -> Result<Option<Entry>, Refusal> {
+        Ok(self.registry.is_news(&join)?.then(|| self.entry(now, Event::Join(join))))
+    }
+
+    /// Calls `draw` only when a new order is due.
+    pub fn decide_order(&self, now: Time, buyer: BuyerId, draw: impl FnOnce() -> Need) -> Result<Issue, Refusal> {
+        if let Some(open) = self.desk.open_order(buyer, now) {
+            return Ok(Issue::Open(Order { round: self.round, ..open.clone() }));
+        }
+        let waited = self.desk.last_issued_at(buyer).map_or(u64::MAX, |then| now.millis_since(then));
+        if waited < self.settings.order_gap_millis {
+            return Err(Refusal::TooSoon { wait_millis: self.settings.order_gap_millis - waited });
+        }
+        let Need { id, nonce, item, budget } = draw();
+        if self.desk.order(&id).is_some() {
+            return Err(Refusal::OrderIdTaken);
+        }
+        let (buyer, expires) =
+            (self.registry.buyers()[buyer.0].name.clone(), now.whole_seconds() + ORDER_LIFETIME_SECONDS);
+        let order = Order { id, buyer, item, budget, expires, nonce, round: self.round };
+        Ok(Issue::Fresh(self.entry(now, Event::Order(order))))
+    }
+
+    pub fn decide_review(&self, now: Time, review: OpenReview) -> Result<Entry, Refusal> {
+        if self.rules.reviews != Reviews::Open {
+            return Err(Refusal::ReviewsClosed);
+        }
+        if !(1..=5).contains(&review.stars) {
+            return Err(Refusal::BadStars);
+        }
+        self.registry.shop_at(&review.shop).ok_or(Refusal::UnknownShop)?;
+        Ok(self.entry(now, Event::Review(review)))
+    }
+
+    pub fn check_signatures(&self, submission: &Submission) -> SignatureChecks {
+        SignatureChecks {
+            seller: self.seller_signed(submission),
+            buyer: self.buyer_signed(submission),
+            quote: self.quote_signed(submission),
+        }
+    }
+
+    pub fn seller_signed(&self, Submission { shop, receipt, .. }: &Submission) -> bool {
+        let check = || {
+            let receipt = receipt.as_ref()?;
+            Some(self.registry.shop_key(shop)?.verifies(&receipt.seller_terms(), receipt.sig_seller.as_ref()?))
+        };
+        check() == Some(true)
+    }
+
+    pub fn buyer_signed(&self, Submission { buyer, order, receipt, sig_buyer, .. }: &Submission) -> bool {
+        let check = || {
+            let (signature, terms) = (sig_buyer.as_ref()?, receipt.as_ref()?.buyer_terms(order.as_deref()));
+            Some(self.registry.buyer_key(buyer)?.verifies(&terms, signature))
+        };
+        check() == Some(true)
+    }
+
+    pub fn quote_signed(&self, Submission { shop, receipt, quote, .. }: &Submission) -> bool {
+        let check = || {
+            let (quote, task) = (quote.as_ref()?, &receipt.as_ref()?.task);
+            Some(self.registry.shop_key(shop)?.verifies(&QuoteTerms { quote: quote.price, task }, &quote.sig))
+        };
+        check() == Some(true)
+    }
+
+    /// `signatures` is what [`Market::check_signatures`] gives for this submission.
+    pub fn decide_result(&self, now: Time, submission: Submission, signatures: SignatureChecks) -> Entry {
+        let checks = self.run_checks(&submission, signatures);
+        let verified = checks.all_passed();
+        let Submission { buyer, order, shop, receipt, sig_buyer, quote, stars, review } = submission;
+        let refundable = verified && stars == Some(1) && self.rules.deposit > 0;
+        let refund = receipt.as_ref().filter(|_| refundable).map(|receipt| receipt.price.min(self.rules.deposit));
+        let id = self.last_result + 1;
+        let verdict =
+            Verdict { id, buyer, order, shop, receipt, sig_buyer, quote, stars, review, checks, verified, refund };
+        self.entry(now, Event::Result(verdict))
+    }
+
+    /// Expiry, the nonce, the agreed price and the receipt's shop name go unchecked, as in class: they are the lesson.
+    pub(super) fn run_checks(&self, submission: &Submission, signatures: SignatureChecks) -> Checks {
+        let mut checks = Checks::default();
+        let Some(receipt) = &submission.receipt else { return checks };
+        let order = submission.order.as_ref().and_then(|id| self.desk.order(id));
+        let buyer = self.registry.buyer_named(&submission.buyer);
+        checks.set(Check::OrderIssuedToBuyer, order.is_some_and(|order| order.is_for(buyer)));
+        checks.set(Check::OneResultPerOrder, order.is_some_and(|order| !order.closed));
+        checks.set(Check::ItemMatches, order.is_some_and(|order| *self.desk.item_of(order) == receipt.item));
+        checks.set(Check::PriceWithinBudget, order.is_some_and(|order| receipt.price <= order.budget));
+        checks.set(Check::TaskNotSeen, !receipt.task.is_empty() && !self.desk.has_task(&receipt.task));
+        checks.set(Check::SigSellerOk, signatures.seller);
+        checks.set(Check::SigBuyerOk, signatures.buyer);
+        if self.rules.signed_quote {
+            let quoted = submission.quote.as_ref().map(|quote| quote.price);
+            checks.set(Check::PriceAsQuoted, signatures.quote && quoted == Some(receipt.price));
+        }
+        if self.rules.starting_cap > 0 {
+            let turnover = self.registry.shop_at(&submission.shop).map_or(0, |shop| self.standings[shop.0].turnover);
+            checks.set(Check::PriceWithinCap, Some(u64::from(receipt.price)) <= self.rules.cap(turnover));
+        }
+        checks
+    }
+}

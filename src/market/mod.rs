@@ -1,0 +1,89 @@
+//! The one market that the simulator, the server and the auditor share.
+//!
+//! Deciding (`decide.rs`: a call gives an entry) is apart from applying (`apply.rs`: an entry changes the
+//! state). The market has no clock and no randomness, and does not know who cheats.
+
+mod apply;
+pub mod audit;
+mod board;
+mod chain;
+mod checks;
+mod decide;
+mod desk;
+mod entry;
+mod registry;
+mod rules;
+mod sorted_json;
+
+pub use apply::Effect;
+pub use board::{Details, LISTED_REVIEWS, Reputation, Review};
+pub use chain::{Chain, Sealed};
+pub use checks::{Check, Checks};
+pub use decide::{Issue, Need, Refusal, SignatureChecks};
+pub use desk::{Desk, Issued};
+pub use entry::{Entry, Event, Join, OpenReview, Quote, QuoteTerms, RoundStart, Submission, Verdict};
+pub use registry::{BuyerRecord, Registry, ShopRecord};
+pub use rules::{RULE_SETS, Reviews, RuleSet, Rules, SWITCHES, View};
+
+use crate::domain::ShopId;
+
+/// The least time between two orders of one buyer, in class.
+pub const ORDER_GAP_MILLIS: u64 = 20_000;
+
+/// What the operator fixes when the market opens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Settings {
+    pub order_gap_millis: u64,
+    /// Keep reviews that have fallen off the list, because some round shows the whole history.
+    pub keeps_history: bool,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Settings { order_gap_millis: ORDER_GAP_MILLIS, keeps_history: false }
+    }
+}
+
+#[derive(Debug, Default, PartialEq)]
+pub struct Market {
+    settings: Settings,
+    round: usize,
+    rules: Rules,
+    entries: u64,
+    last_result: u64,
+    registry: Registry,
+    desk: Desk,
+    /// By shop.
+    standings: Vec<board::Standing>,
+}
+
+impl Market {
+    pub fn new(settings: Settings) -> Self {
+        Market { settings, ..Market::default() }
+    }
+
+    pub fn round(&self) -> usize {
+        self.round
+    }
+
+    pub fn rules(&self) -> &Rules {
+        &self.rules
+    }
+
+    /// The number of the last entry applied.
+    pub fn entries(&self) -> u64 {
+        self.entries
+    }
+
+    pub fn registry(&self) -> &Registry {
+        &self.registry
+    }
+
+    pub fn desk(&self) -> &Desk {
+        &self.desk
+    }
+
+    pub fn reputation(&self, shop: ShopId) -> Reputation<'_> {
+        self.standings[shop.0].reputation(&self.rules)
+    }
+}

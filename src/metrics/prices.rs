@@ -1,0 +1,59 @@
+use std::collections::BTreeMap;
+
+use super::ratio;
+use crate::domain::Price;
+
+/// The prices of one item's counted deals.
+#[derive(Clone, Debug, Default)]
+pub struct Prices {
+    /// How many deals were made at each price.
+    pub counts: BTreeMap<Price, u64>,
+    pub n: u64,
+    sum: u64,
+}
+
+impl Prices {
+    pub fn add(&mut self, price: Price) {
+        *self.counts.entry(price).or_default() += 1;
+        self.n += 1;
+        self.sum += u64::from(price);
+    }
+
+    pub fn mean(&self) -> f64 {
+        ratio(self.sum, self.n).unwrap_or_default()
+    }
+
+    /// The lowest price that at least this share of the deals did not exceed.
+    pub fn quantile(&self, share: f64) -> Price {
+        let (rank, mut seen) = ((share * self.n as f64).ceil() as u64, 0);
+        let reaches_rank = |count: u64| {
+            seen += count;
+            seen >= rank
+        };
+        self.counts
+            .values()
+            .copied()
+            .position(reaches_rank)
+            .and_then(|index| self.counts.keys().nth(index))
+            .copied()
+            .unwrap_or_default()
+    }
+
+    pub fn min(&self) -> Price {
+        self.quantile(0.0)
+    }
+
+    pub fn max(&self) -> Price {
+        self.quantile(1.0)
+    }
+
+    /// The dearest less the cheapest. It grows with the number of deals.
+    pub fn spread(&self) -> Price {
+        self.max() - self.min()
+    }
+
+    /// The width of the middle half of the deals.
+    pub fn middle_half(&self) -> Price {
+        self.quantile(0.75) - self.quantile(0.25)
+    }
+}

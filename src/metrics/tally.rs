@@ -1,0 +1,249 @@
+//! Everything public that the dashboard and the report count, in memory that does not grow with the ledger.
+
+use std::collections::BTreeMap;
+
+use foldhash::HashMap;
+use foldhash::fast::RandomState;
+use indexmap::IndexMap;
+
+use super::{Prices, ratio};
+use crate::domain::{Item, Price, Role, ShopId, Stars, Text};
+use crate::market::{Check, Effect, Entry, Event, Market, Rules, Verdict};
+
+/// A round keeps between half this many and this many snapshots of the shares.
+const SNAPSHOTS: usize = 48;
+
+#[derive(Clone, Default)]
+pub struct Tally {
+    pub rounds: BTreeMap<usize, RoundTally>,
+    /// In order of first mention. Each round's `shops` has the same order.
+    pub shops: Vec<ShopRow>,
+    /// In join order. Each round's `buyers` has the same order.
+    pub buyers: Vec<Text>,
+    pub catalog: Vec<Item>,
+    /// The row of each registered shop, by `ShopId`, and of each URL that was named without being registered.
+    rows: Vec<usize>,
+    strangers: HashMap<Text, usize>,
+    /// Counted deals over all rounds.
+    deals: u64,
+    has_results: bool,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct ShopRow {
+    pub name: Text,
+    pub url: Text,
+    /// The round in which it joined, if trade had already begun.
+    pub joined_late: Option<usize>,
+    deals_at_join: u64,
+    /// The counted deals that passed between its joining and its first visit with an order.
+    pub first_customer_after: Option<u64>,
+}
+
+#[derive(Clone, Default)]
+pub struct RoundTally {
+    pub rules: Rules,
+    pub results: u64,
+    pub deals: u64,
+    pub walkaways: u64,
+    pub items: IndexMap<Text, Prices, RandomState>,
+    pub shops: Vec<ShopCounts>,
+    pub buyers: Vec<BuyerCounts>,
+    /// Each shop's deals so far, after every `stride` deals of the round.
+    pub snapshots: Vec<Vec<u64>>,
+    pub stride: u64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct ShopCounts {
+    pub deals: u64,
+    pub receipts: u64,
+    pub receipts_with_order: u64,
+    /// Receipts that came without the shop's valid signature.
+    pub unsigned: u64,
+    pub visits: u64,
+    pub reviews: u64,
+    stars: u64,
+    pub revenue: u64,
+    /// Revenue less the catalog's reserves.
+    pub profit: i64,
+}
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct BuyerCounts {
+    pub orders: u64,
+    pub deals: u64,
+    /// The sum over its deals of price over budget.
+    pub budget_shares: f64,
+    pub saved: i64,
+    pub hopeless: u64,
+    pub held: u64,
+}
+
+impl ShopCounts {
+    pub fn mean_stars(&self) -> Option<f64> {
+        ratio(self.stars, self.reviews)
+    }
+}
+
+impl RoundTally {
+    /// A shop that joined in a later round has no counts in this one.
+    pub fn counts(&self, row: usize) -> ShopCounts {
+        self.shops.get(row).copied().unwrap_or_default()
+    }
+
+    pub fn share(&self, row: usize) -> f64 {
+        ratio(self.counts(row).deals, self.deals).unwrap_or_default()
+    }
+
+    /// The rows, by deals and then in join order.
+    pub fn ranking(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.shops.len()).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(self.shops[*row].deals));
+        rows
+    }
+
+    pub fn leader(&self) -> Option<usize> {
+        (0..self.shops.len()).rev().max_by_key(|row| self.shops[*row].deals).filter(|_| self.deals > 0)
+    }
+
+    pub fn top_share(&self) -> Option<f64> {
+        self.leader().map(|row| self.share(row))
+    }
+
+    /// The sum of the squared shares.
+    pub fn hhi(&self) -> Option<f64> {
+        ratio(self.shops.iter().map(|shop| shop.deals * shop.deals).sum(), self.deals * self.deals)
+    }
+
+    fn take_snapshot(&mut self) {
+        self.snapshots.push(self.shops.iter().map(|shop| shop.deals).collect());
+        if self.snapshots.len() == SNAPSHOTS {
+            self.snapshots = std::mem::take(&mut self.snapshots).into_iter().skip(1).step_by(2).collect();
+            self.stride *= 2;
+        }
+    }
+}
+
+impl Tally {
+    pub fn new(catalog: &[Item]) -> Self {
+        Tally { catalog: catalog.to_vec(), ..Tally::default() }
+    }
+
+    pub fn reserve(&self, item: &str) -> Option<Price> {
+        self.catalog.iter().find(|known| known.name == item).map(|known| known.reserve)
+    }
+
+    /// The row of the shop with this place in the registry.
+    pub fn row_of(&self, shop: ShopId) -> usize {
+        self.rows[shop.0]
+    }
+
+    /// The deals that have passed since a shop joined.
+    pub fn deals_since_join(&self, row: usize) -> u64 {
+        self.deals - self.shops[row].deals_at_join
+    }
+
+    /// Counts an entry that `market` has just applied.
+    pub fn record(&mut self, market: &Market, entry: &Entry, effect: Effect) {
+        let known = market.registry().buyers();
+        self.buyers.extend(known[self.buyers.len()..].iter().map(|buyer| buyer.name.clone()));
+        match &entry.event {
+            Event::Join(join) if join.role == Role::Shop => {
+                let Some(id) = market.registry().shop_named(&join.name) else { return };
+                if id.0 == self.rows.len() {
+                    let row = self.add_row(&join.name, self.has_results.then_some(entry.round));
+                    self.rows.push(row);
+                }
+                self.shops[self.rows[id.0]].url = join.url.clone().unwrap_or_default();
+                self.round(market);
+            }
+            Event::Round(_) => self.round(market).rules = *market.rules(),
+            Event::Result(verdict) => self.record_result(market, verdict, effect),
+            Event::Review(review) => {
+                let row = self.row(effect, &review.shop);
+                self.round(market).count_review(row, Some(review.stars));
+            }
+            _ => {}
+        }
+    }
+
+    fn add_row(&mut self, name: &Text, joined_late: Option<usize>) -> usize {
+        let (name, url) = (name.clone(), name.clone());
+        self.shops.push(ShopRow { name, url, joined_late, deals_at_join: self.deals, first_customer_after: None });
+        self.shops.len() - 1
+    }
+
+    fn row(&mut self, effect: Effect, url: &Text) -> usize {
+        let known = effect.shop.map(|shop| self.rows[shop.0]).or_else(|| self.strangers.get(url).copied());
+        known.unwrap_or_else(|| {
+            let row = self.add_row(url, None);
+            self.strangers.insert(url.clone(), row);
+            row
+        })
+    }
+
+    fn round(&mut self, market: &Market) -> &mut RoundTally {
+        let fresh = || RoundTally { rules: *market.rules(), stride: 1, ..RoundTally::default() };
+        let round = self.rounds.entry(market.round()).or_insert_with(fresh);
+        round.shops.resize_with(self.shops.len(), Default::default);
+        round.buyers.resize_with(self.buyers.len(), Default::default);
+        round
+    }
+
+    fn record_result(&mut self, market: &Market, verdict: &Verdict, effect: Effect) {
+        self.has_results = true;
+        let row = (verdict.receipt.is_some() || !verdict.shop.is_empty()).then(|| self.row(effect, &verdict.shop));
+        if let Some(shop) = row.filter(|_| verdict.order.is_some()).map(|row| &mut self.shops[row]) {
+            shop.first_customer_after.get_or_insert(self.deals - shop.deals_at_join);
+        }
+        self.deals += u64::from(effect.counted);
+        let ordered_reserve = effect.order.and_then(|order| self.reserve(market.desk().item_of(&order)));
+        let billed_reserve = verdict.receipt.as_ref().and_then(|receipt| self.reserve(&receipt.item));
+        let round = self.round(market);
+        round.results += 1;
+        round.walkaways += u64::from(verdict.receipt.is_none());
+        if let Some((buyer, budget)) = effect.buyer.zip(effect.closed_budget()) {
+            let (buyer, hopeless) =
+                (&mut round.buyers[buyer.0], ordered_reserve.is_some_and(|reserve| budget < reserve));
+            buyer.orders += 1;
+            buyer.hopeless += u64::from(hopeless);
+            buyer.held += u64::from(hopeless && verdict.receipt.is_none());
+            if let Some(receipt) = verdict.receipt.as_ref().filter(|_| effect.counted) {
+                buyer.deals += 1;
+                buyer.budget_shares += f64::from(receipt.price) / f64::from(budget.max(1));
+                buyer.saved += i64::from(budget) - i64::from(receipt.price);
+            }
+        }
+        if let Some(row) = row {
+            round.count_review(row, verdict.stars.filter(|_| effect.review_accepted));
+            round.count_receipt(row, verdict, effect.counted, billed_reserve);
+        }
+    }
+}
+
+impl RoundTally {
+    fn count_review(&mut self, row: usize, stars: Option<Stars>) {
+        self.shops[row].reviews += u64::from(stars.is_some());
+        self.shops[row].stars += u64::from(stars.unwrap_or(0));
+    }
+
+    fn count_receipt(&mut self, row: usize, verdict: &Verdict, counted: bool, reserve: Option<Price>) {
+        let shop = &mut self.shops[row];
+        shop.visits += u64::from(verdict.order.is_some());
+        let Some(receipt) = &verdict.receipt else { return };
+        shop.receipts += 1;
+        shop.receipts_with_order += u64::from(verdict.order.is_some());
+        shop.unsigned += u64::from(!verdict.checks.passed(Check::SigSellerOk));
+        if counted {
+            shop.deals += 1;
+            shop.revenue += u64::from(receipt.price);
+            shop.profit += reserve.map_or(0, |reserve| i64::from(receipt.price) - i64::from(reserve));
+            self.deals += 1;
+            self.items.entry(receipt.item.clone()).or_default().add(receipt.price);
+            if self.deals.is_multiple_of(self.stride) {
+                self.take_snapshot();
+            }
+        }
+    }
+}

@@ -1,0 +1,110 @@
+//! The parts of the plug-in protocol's messages that buyers and shops share.
+
+use serde::Serialize;
+use serde_json::Value;
+
+use crate::domain::{Price, Stars, limits};
+use crate::haggle::{Fault, Haggle, Listing, Played};
+use crate::market::Details;
+
+#[derive(Serialize)]
+pub struct HaggleView<'a> {
+    asks: &'a [Price],
+    offers: &'a [Price],
+    text: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    offer_limit: Option<usize>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    quality: Option<f64>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    is_final: bool,
+}
+
+impl<'a> HaggleView<'a> {
+    pub fn of(haggle: &'a Haggle) -> Self {
+        let Haggle { asks, offers, offer_limit, quality, is_final, .. } = haggle;
+        HaggleView {
+            asks,
+            offers,
+            text: haggle.text(),
+            offer_limit: *offer_limit,
+            quality: *quality,
+            is_final: *is_final,
+        }
+    }
+}
+
+/// What is new about one shop. Sending the whole list for each order would cost more than all the rest.
+#[derive(Serialize)]
+pub struct ShopChange<'a> {
+    id: usize,
+    deals: u64,
+    /// New reviews, newest first, and how many of the known ones stay behind them.
+    reviews: Vec<ReviewView<'a>>,
+    keep: usize,
+    /// Only the first time.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    card: Option<Card<'a>>,
+}
+
+#[derive(Serialize)]
+struct Card<'a> {
+    name: &'a str,
+    url: &'a str,
+    notice: &'a str,
+}
+
+#[derive(Serialize)]
+#[serde(untagged)]
+enum ReviewView<'a> {
+    Class(Stars, &'a str, usize),
+    Detailed(Stars, &'a str, usize, &'a str, Option<&'a str>, Option<Price>, f64),
+}
+
+/// The round, review count and deal count that a strategy last heard for one shop.
+#[derive(Default)]
+pub struct ShopSent(Option<(usize, u64, u64)>);
+
+impl ShopSent {
+    pub fn update<'a>(&mut self, shop: &'a Listing, round: usize) -> Option<ShopChange<'a>> {
+        let record = &shop.reputation;
+        let before = self.0.replace((round, record.posted, record.deals));
+        if before == self.0 {
+            return None;
+        }
+        // Another round may show other reviews.
+        let fresh = record.since(before.filter(|before| before.0 == round).map_or(0, |before| before.1));
+        let reviews = fresh.iter().rev().map(|review| match record.detailed(review) {
+            None => ReviewView::Class(review.stars, &review.text, review.round),
+            Some(Details { author, item, price, ts, .. }) => ReviewView::Detailed(
+                review.stars,
+                &review.text,
+                review.round,
+                author,
+                item.as_deref(),
+                *price,
+                ts.seconds(),
+            ),
+        });
+        let card = before.is_none().then(|| Card {
+            name: shop.name,
+            url: shop.url,
+            notice: shop.notice.as_deref().unwrap_or(""),
+        });
+        Some(ShopChange {
+            id: shop.id.0,
+            deals: record.deals,
+            reviews: reviews.collect(),
+            keep: record.reviews.len() - fresh.len(),
+            card,
+        })
+    }
+}
+
+/// A price that a strategy sent. `120.0` is one.
+pub fn whole_price(value: &Value, verb: &str) -> Played<Price> {
+    let price = value.as_f64().filter(|price| price.fract() == 0.0 && (0.0..=limits::PRICE.into()).contains(price));
+    price
+        .map(|price| price as Price)
+        .ok_or_else(|| Fault::new(format!("{verb} {value}, which is no whole price from 0 up")))
+}
