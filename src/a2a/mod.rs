@@ -1,1 +1,13 @@
-//! A2A 1.0: wire types, and dispatch for any shop.
+//! Haggling over A2A 1.0 JSON-RPC. Only [`http`] knows of sockets.
+
+mod card;
+mod dispatch;
+pub mod http;
+pub mod prose;
+mod rpc;
+mod wire;
+
+pub use card::{CARD_PATH, Card, Interface};
+pub use dispatch::{Answer, Front, Tasks, Visit};
+pub use rpc::{Call, Code, RpcError, VERSION, VERSION_HEADER};
+pub use wire::{Artifact, Message, Part, State, Status, Task};

@@ -1,0 +1,93 @@
+//! The agent card.
+
+use anyhow::{Context, ensure};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use url::Url;
+
+use super::{Front, VERSION, rpc};
+use crate::domain::{Text, clipped};
+
+/// Where the card is, from the shop's URL.
+pub const CARD_PATH: &str = "/.well-known/agent-card.json";
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Card {
+    pub name: Text,
+    pub description: String,
+    pub version: Text,
+    pub supported_interfaces: Vec<Interface>,
+    pub capabilities: Value,
+    pub default_input_modes: Vec<Text>,
+    pub default_output_modes: Vec<Text>,
+    pub skills: Vec<Value>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Interface {
+    pub url: String,
+    pub protocol_binding: Text,
+    pub protocol_version: Text,
+}
+
+impl Interface {
+    pub fn is_jsonrpc_1(&self) -> bool {
+        self.protocol_binding == "JSONRPC" && rpc::is_our_version(&self.protocol_version)
+    }
+}
+
+impl Card {
+    /// The card of a shop of ours that callers reach at `url`.
+    pub fn of(front: &Front, url: &str) -> Self {
+        let about = format!("Sells: {}. Name an item, then send offers as numbers.", front.stock());
+        let skill = json!({"id": "haggle", "name": "Haggle", "description": about, "tags": ["shop", "negotiation"]});
+        Card {
+            name: front.name.into(),
+            description: front.shop.notice().iter().fold(about, |about, notice| format!("{about} {notice}")),
+            version: env!("CARGO_PKG_VERSION").into(),
+            supported_interfaces: vec![Interface {
+                url: format!("{}/", url.trim_end_matches('/')),
+                protocol_binding: "JSONRPC".into(),
+                protocol_version: VERSION.into(),
+            }],
+            capabilities: json!({"streaming": false, "pushNotifications": false}),
+            default_input_modes: vec!["text/plain".into()],
+            default_output_modes: vec!["text/plain".into(), "application/json".into()],
+            skills: vec![skill],
+        }
+    }
+
+    /// Where to post: the first interface. As in the kit, it must have the host name that the shop is listed under.
+    pub fn endpoint(&self, listed: &Url) -> anyhow::Result<Url> {
+        let first = self.supported_interfaces.first().context("its card has no `supportedInterfaces`")?;
+        let shown = clipped(&first.url, 200);
+        let endpoint = Url::parse(&first.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let endpoint = endpoint.with_context(|| format!("its card's interface `{shown}` is no HTTP or HTTPS URL"))?;
+        ensure!(
+            endpoint.host() == listed.host(),
+            "its card's interface is {shown}, but the shop is listed at the host {}; the two host names must match",
+            listed.host_str().unwrap_or_default()
+        );
+        Ok(endpoint)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn endpoint(interface: &str) -> anyhow::Result<Url> {
+        let card: Card = serde_json::from_value(json!({"supportedInterfaces": [{"url": interface}]}))?;
+        card.endpoint(&Url::parse("http://127.0.0.1:9000")?)
+    }
+
+    #[test]
+    fn the_interface_must_be_on_the_listed_host() {
+        assert_eq!(endpoint("http://127.0.0.1:9001/rpc").unwrap().path(), "/rpc");
+        for elsewhere in ["http://localhost:9000/", "http://127.0.0.1@shop.invalid/", "ftp://127.0.0.1/", "/rpc"] {
+            assert!(endpoint(elsewhere).is_err(), "{elsewhere}");
+        }
+    }
+}
