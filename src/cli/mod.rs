@@ -76,6 +76,9 @@ impl Command {
 }
 
 pub fn main() -> ExitCode {
+    if let Some(status) = crate::remote::folder::answer_as_model() {
+        return status;
+    }
     let cli = Cli::parse();
     let run = || {
         interrupt::install()?;

@@ -1,6 +1,7 @@
 //! Strategies that run outside this process.
 
 mod channel;
+pub mod folder;
 mod plugin_buyer;
 mod plugin_shop;
 pub mod python;

@@ -1,0 +1,75 @@
+//! The variables that a folder's commands get: a short list of ours, and none of the user's secrets.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs, iter};
+
+use super::copy::WorkingCopy;
+use super::{Folder, harness};
+
+pub const SEED: &str = "TRUSTMARKET_SEED";
+
+/// What programs need in order to start at all.
+const PASSED_ON: [&str; 14] = [
+    "COMSPEC",
+    "CONDA_PREFIX",
+    "LANG",
+    "LC_ALL",
+    "LC_CTYPE",
+    "LD_LIBRARY_PATH",
+    "PATHEXT",
+    "SYSTEMDRIVE",
+    "SYSTEMROOT",
+    "TRUSTMARKET_PYTHON",
+    "TRUSTMARKET_TIMEOUT",
+    "TZ",
+    "VIRTUAL_ENV",
+    "WINDIR",
+];
+const HOMES: [&str; 4] = ["HOME", "USERPROFILE", "APPDATA", "LOCALAPPDATA"];
+const PROXIES: [&str; 6] = ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY", "http_proxy", "https_proxy", "all_proxy"];
+
+/// Python runs this at start-up. A buyer that explores with `random` then makes the same choices in a replay.
+const SITE_CUSTOMIZE: &str = "import os, random\nrandom.seed(os.environ.get('TRUSTMARKET_SEED'))\n";
+
+/// Whether a command's own `NAME=value` would carry a secret or undo [`confine`].
+pub fn is_guarded(name: &str) -> bool {
+    let name = name.to_uppercase();
+    ["HARNESS_CMD", "MARKET_URL", "MARKET_DIR", "PATH"].iter().chain(&HOMES).any(|ours| *ours == name)
+        || ["_PROXY", "API_KEY", "_TOKEN", "_SECRET"].iter().any(|ending| name.ends_with(ending))
+}
+
+/// Makes the places that [`confine`] points to.
+pub fn furnish(copy: &WorkingCopy) -> anyhow::Result<()> {
+    ["home", "tmp", "bin", "site"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
+    fs::write(copy.beside("site").join("sitecustomize.py"), SITE_CUSTOMIZE)?;
+    harness::install(&copy.beside("bin"))
+}
+
+/// A search path: `first`, and then the user's own.
+fn ahead_of(variable: &str, first: impl Iterator<Item = PathBuf>) -> std::ffi::OsString {
+    let usual = env::var_os(variable).unwrap_or_default();
+    let usual = env::split_paths(&usual).filter(|path| !path.as_os_str().is_empty());
+    env::join_paths(first.chain(usual)).unwrap_or_default()
+}
+
+pub fn confine(command: &mut Command, folder: &Folder) {
+    let Folder { copy, switchboard, python, .. } = folder;
+    let beside_python = python.path().and_then(|path| path.parent()).map(PathBuf::from);
+    command.current_dir(copy.folder()).env_clear();
+    command.envs(PASSED_ON.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+    command.env("PATH", ahead_of("PATH", iter::once(copy.beside("bin")).chain(beside_python)));
+    command.envs(HOMES.map(|name| (name, copy.beside("home"))));
+    command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, copy.beside("tmp"))));
+
+    command.env("MARKET_URL", switchboard.url()).env("MARKET_DIR", copy.market_dir());
+    command.envs(PROXIES.map(|name| (name, switchboard.url()))).env("NODE_USE_ENV_PROXY", "1");
+    command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost,::1")));
+    command.env(harness::ADDRESS, switchboard.model_address());
+    command.envs(switchboard.model().has_command().then_some(("HARNESS_CMD", harness::COMMAND)));
+
+    command.envs([("PYTHONUTF8", "1"), ("PYTHONUNBUFFERED", "1"), ("PYTHONHASHSEED", "0")]);
+    command.env("PYTHONPATH", ahead_of("PYTHONPATH", iter::once(copy.beside("site"))));
+    // The scratch home would otherwise hide what `pip install --user` put in the real one.
+    command.envs(python.user_base.iter().map(|base| ("PYTHONUSERBASE", base)));
+}

@@ -1,0 +1,61 @@
+//! `agent.json`: the commands that a folder offers.
+
+use std::path::Path;
+
+use serde_json::Value;
+
+use crate::domain::{Role, limits};
+use crate::haggle::{Fault, Played};
+use crate::system::read_text;
+
+#[derive(Clone, Debug)]
+pub struct Manifest {
+    pub seller: Option<String>,
+    pub buyer: Option<String>,
+    pub market_buyer: Option<String>,
+}
+
+impl Manifest {
+    pub fn read(folder: &Path) -> Played<Self> {
+        let text = read_text(&folder.join("agent.json"), limits::CONFIG_BYTES);
+        Manifest::parse(&text.map_err(|error| Fault::new(format!("{error:#}")))?).map_err(Fault::new)
+    }
+
+    fn parse(text: &str) -> Result<Self, String> {
+        let tree: Value = serde_json::from_str(text).map_err(|error| format!("its agent.json is not JSON: {error}"))?;
+        let command = |key: &str| match (&tree[key], &tree[key]["cmd"]) {
+            (Value::Null, _) => Ok(None),
+            (_, Value::String(line)) => Ok(Some(line.trim().to_owned()).filter(|line| !line.is_empty())),
+            _ => Err(format!(r#"in its agent.json, `{key}` must look like {{"cmd": "python {key}.py ..."}}"#)),
+        };
+        let manifest =
+            Manifest { seller: command("seller")?, buyer: command("buyer")?, market_buyer: command("market_buyer")? };
+        if manifest.roles().is_empty() {
+            return Err("its agent.json has no `seller.cmd`, `buyer.cmd` or `market_buyer.cmd`".into());
+        }
+        Ok(manifest)
+    }
+
+    pub fn roles(&self) -> Vec<Role> {
+        let buys = self.buyer.is_some() || self.market_buyer.is_some();
+        buys.then_some(Role::Buyer).into_iter().chain(self.seller.as_ref().map(|_| Role::Shop)).collect()
+    }
+
+    pub(super) fn commands(&self) -> impl Iterator<Item = &str> {
+        [&self.market_buyer, &self.buyer, &self.seller].into_iter().flatten().map(String::as_str)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn other_keys_are_ignored_and_a_wrong_shape_is_named() {
+        let manifest = Manifest::parse(r#"{"name": 3, "seller": {"cmd": "go {port}", "x": 1}}"#).unwrap();
+        assert_eq!(manifest.roles(), [Role::Shop]);
+        assert!(Manifest::parse(r#"{"buyer": "python buyer.py"}"#).unwrap_err().contains("`buyer` must look like"));
+        assert!(Manifest::parse("[]").unwrap_err().contains("has no `seller.cmd`"));
+        assert!(Manifest::parse("{,}").unwrap_err().contains("line 1"));
+    }
+}

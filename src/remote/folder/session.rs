@@ -1,0 +1,141 @@
+//! What all the folders of one command share: how they are run, and what the user is told about them afterwards.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use serde::Serialize;
+
+use super::recording::Recording;
+
+/// Who answers when a folder asks a language model.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, clap::ValueEnum)]
+#[serde(rename_all = "kebab-case")]
+pub enum Harness {
+    /// A script that haggles: free, and no model is called
+    #[default]
+    StandIn,
+    /// The real model, at your cost; its answers are recorded
+    Live,
+    /// The answers of the last live run, at no cost
+    Replay,
+}
+
+#[derive(Clone, Default)]
+pub struct Settings {
+    pub harness: Harness,
+    /// Where a live run writes its answers, and a replay reads them.
+    pub recording: PathBuf,
+    /// Start without the memory files: those listed, or if none is, those whose names suggest memory.
+    pub fresh_memory: Option<Vec<String>>,
+}
+
+/// Something that the user should know about how a folder was run.
+#[derive(Clone, Debug, PartialEq, Serialize)]
+pub struct Note {
+    pub folder: String,
+    pub text: String,
+}
+
+#[derive(Clone, Default)]
+pub struct Session(Arc<Shared>);
+
+#[derive(Default)]
+struct Shared {
+    settings: Settings,
+    recording: Recording,
+    pages: Mutex<BTreeMap<String, Page>>,
+}
+
+/// Sets, because many runs of one folder have the same things to say.
+#[derive(Default)]
+struct Page {
+    notes: BTreeSet<String>,
+    changed: BTreeSet<String>,
+    asked_a_model: bool,
+}
+
+/// One folder's page of the session's notes.
+#[derive(Clone)]
+pub(super) struct Notebook {
+    session: Session,
+    folder: String,
+}
+
+pub(super) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// The first few of `names`, and how many more there are.
+pub(super) fn listed(names: &BTreeSet<String>) -> String {
+    const SHOWN: usize = 8;
+    let shown = names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
+    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+}
+
+impl Session {
+    pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let recording = match settings.harness {
+            Harness::StandIn => Recording::default(),
+            Harness::Live => Recording::to_write(&settings.recording)?,
+            Harness::Replay => Recording::to_replay(&settings.recording)?,
+        };
+        Ok(Session(Arc::new(Shared { settings, recording, pages: Mutex::default() })))
+    }
+
+    pub fn settings(&self) -> &Settings {
+        &self.0.settings
+    }
+
+    /// Who answered, if any folder asked a model.
+    pub fn harness_used(&self) -> Option<Harness> {
+        locked(&self.0.pages).values().any(|page| page.asked_a_model).then_some(self.settings().harness)
+    }
+
+    /// By folder. The files that a folder changed are known once it has been dropped.
+    pub fn notes(&self) -> Vec<Note> {
+        let mut notes = Vec::new();
+        for (folder, page) in locked(&self.0.pages).iter() {
+            let model = page.asked_a_model.then(|| match self.settings().harness {
+                Harness::StandIn => "made with the stand-in: a script answered in place of its language model".into(),
+                Harness::Live => "made with its real model, whose answers were recorded".into(),
+                Harness::Replay => "made with the recorded answers of its model".into(),
+            });
+            let changed = (!page.changed.is_empty())
+                .then(|| format!("changed {} in its copy; the folder itself is untouched", listed(&page.changed)));
+            let texts = model.into_iter().chain(page.notes.iter().cloned()).chain(changed);
+            notes.extend(texts.map(|text| Note { folder: folder.clone(), text }));
+        }
+        notes
+    }
+
+    pub(super) fn recording(&self) -> &Recording {
+        &self.0.recording
+    }
+
+    pub(super) fn notebook(&self, folder: &Path) -> Notebook {
+        let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
+        Notebook { session: self.clone(), folder: folder.file_name().unwrap_or_default().to_string_lossy().into() }
+    }
+}
+
+impl Notebook {
+    /// A folder that has something new to say on every order must not bury the results.
+    const MOST_NOTES: usize = 20;
+
+    fn write(&self, change: impl FnOnce(&mut Page)) {
+        change(locked(&self.session.0.pages).entry(self.folder.clone()).or_default());
+    }
+
+    pub fn add(&self, text: impl Into<String>) {
+        self.write(|page| page.notes.extend((page.notes.len() < Self::MOST_NOTES).then(|| text.into())));
+    }
+
+    pub fn changed(&self, file: String) {
+        self.write(|page| page.changed.extend([file]));
+    }
+
+    pub fn asked_a_model(&self) {
+        self.write(|page| page.asked_a_model = true);
+    }
+}
