@@ -168,15 +168,16 @@ fn is_secret(name: &OsStr) -> bool {
 
 /// Also virtual environments, which are large and do not survive a move, and our own results.
 fn is_clutter(entry: &DirEntry) -> bool {
-    let holds = |name| entry.file_type().is_dir() && entry.path().join(name).exists();
-    let is_ours = entry.file_name().to_string_lossy().starts_with(".trustmarket") || holds(".trustmarket");
+    let holds = |name| entry.file_type().is_dir() && entry.path().join(name).is_file();
+    let is_ours = entry.file_name().to_string_lossy().starts_with(".trustmarket-partial") || holds(".trustmarket");
     entry.depth() > 0 && (is_among(entry.file_name(), &NEVER_COPIED) || holds("pyvenv.cfg") || is_ours)
 }
 
 fn is_memory(name: &str, named: &[String]) -> bool {
     static LIKELY: LazyLock<Regex> = LazyLock::new(|| {
         let stems = "mem|histor|state|reputation|trust|experience|visit|notes|seen|기억|메모|기록";
-        Regex::new(&format!(r"(?i)({stems}).*\.(jsonl?|db|sqlite3?|pkl|pickle|csv|txt)$")).expect("a fixed pattern")
+        Regex::new(&format!(r"(?i)^\.trustmarket/|({stems}).*\.(jsonl?|db|sqlite3?|pkl|pickle|csv|txt)$"))
+            .expect("a fixed pattern")
     });
     if named.is_empty() { LIKELY.is_match(name) } else { named.iter().any(|file| file.replace('\\', "/") == name) }
 }

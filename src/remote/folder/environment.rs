@@ -56,9 +56,11 @@ fn ahead_of(variable: &str, first: impl Iterator<Item = PathBuf>) -> std::ffi::O
 pub fn confine(command: &mut Command, folder: &Folder) {
     let Folder { copy, switchboard, python, .. } = folder;
     let beside_python = python.path().and_then(|path| path.parent()).map(PathBuf::from);
+    // A folder made by `new --agent` runs this program by name.
+    let beside_us = env::current_exe().ok().and_then(|exe| exe.parent().map(PathBuf::from));
     command.current_dir(copy.folder()).env_clear();
     command.envs(PASSED_ON.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    command.env("PATH", ahead_of("PATH", iter::once(copy.beside("bin")).chain(beside_python)));
+    command.env("PATH", ahead_of("PATH", iter::once(copy.beside("bin")).chain(beside_python).chain(beside_us)));
     command.envs(HOMES.map(|name| (name, copy.beside("home"))));
     command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, copy.beside("tmp"))));
 
