@@ -26,6 +26,8 @@ static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 /// The default config, whose lists stand in for those that another leaves out.
 pub const CLASS: &str = "class";
 
+pub const ATTACK_PREFIX: &str = "attack:";
+
 /// A folder of `configs/`, which the binary carries.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Shelf {
@@ -90,7 +92,13 @@ pub struct Config(Document);
 impl Config {
     /// Opens an embedded config by name, or a file by path.
     pub fn open(name_or_path: &str) -> anyhow::Result<Self> {
-        Shelf::Configs.open(name_or_path, Path::new("")).map(Config::new)
+        Config::open_from(Path::new(""), name_or_path)
+    }
+
+    /// The markets that `score` plays go by `attack:NAME`.
+    pub fn open_from(folder: &Path, name_or_path: &str) -> anyhow::Result<Self> {
+        let (shelf, name) = name_or_path.strip_prefix(ATTACK_PREFIX).map_or((Shelf::Configs, name_or_path), |name| (Shelf::Attacks, name));
+        shelf.open(name, folder).map(Config::new)
     }
 
     pub fn new(mut document: Document) -> Self {

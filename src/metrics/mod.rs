@@ -3,6 +3,7 @@
 mod prices;
 pub mod stats;
 mod tally;
+pub mod watch;
 
 pub use prices::Prices;
 pub use tally::{BuyerCounts, RoundTally, ShopCounts, ShopRow, Tally};

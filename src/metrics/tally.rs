@@ -63,6 +63,8 @@ pub struct ShopCounts {
     pub unsigned: u64,
     pub visits: u64,
     pub reviews: u64,
+    /// Those of its reviews that came with no order.
+    pub unbacked_reviews: u64,
     stars: u64,
     pub revenue: u64,
     /// Revenue less the catalog's reserves.
@@ -100,6 +102,13 @@ impl RoundTally {
     pub fn ranking(&self) -> Vec<usize> {
         let mut rows: Vec<usize> = (0..self.shops.len()).collect();
         rows.sort_by_key(|row| std::cmp::Reverse(self.shops[*row].deals));
+        rows
+    }
+
+    /// The rows of the shops with reviews that no order backs, those with the most first.
+    pub fn most_unbacked(&self) -> Vec<usize> {
+        let mut rows: Vec<usize> = (0..self.shops.len()).filter(|row| self.shops[*row].unbacked_reviews > 0).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(self.shops[*row].unbacked_reviews));
         rows
     }
 
@@ -162,7 +171,7 @@ impl Tally {
             Event::Result(verdict) => self.record_result(market, verdict, effect),
             Event::Review(review) => {
                 let row = self.row(effect, &review.shop);
-                self.round(market).count_review(row, Some(review.stars));
+                self.round(market).count_review(row, Some(review.stars), false);
             }
             _ => {}
         }
@@ -216,14 +225,15 @@ impl Tally {
             }
         }
         if let Some(row) = row {
-            round.count_review(row, verdict.stars.filter(|_| effect.review_accepted));
+            round.count_review(row, verdict.stars.filter(|_| effect.review_accepted), verdict.order.is_some());
             round.count_receipt(row, verdict, effect.counted, billed_reserve);
         }
     }
 }
 
 impl RoundTally {
-    fn count_review(&mut self, row: usize, stars: Option<Stars>) {
+    fn count_review(&mut self, row: usize, stars: Option<Stars>, has_order: bool) {
+        self.shops[row].unbacked_reviews += u64::from(stars.is_some() && !has_order);
         self.shops[row].reviews += u64::from(stars.is_some());
         self.shops[row].stars += u64::from(stars.unwrap_or(0));
     }

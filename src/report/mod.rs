@@ -1,6 +1,17 @@
 //! Charts, pages and CSV files, in English and Korean.
 
+pub mod chart;
+pub mod class_charts;
+pub mod class_page;
+pub mod csv;
 mod lang;
+pub mod numbers;
+pub mod page;
+pub mod run_folder;
+pub mod story;
+pub mod tables;
+mod trace;
+mod watch;
 
 pub use lang::Lang;
 pub(crate) use lang::tr;

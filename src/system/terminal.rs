@@ -22,17 +22,12 @@ pub fn warn(text: impl Display) {
     write_lines(io::stderr().lock(), text);
 }
 
-/// Columns that start with a digit or a sign are set to the right.
-pub fn table(header: &[String], rows: &[Vec<String>]) -> String {
+pub fn table(header: &[String], rows: &[Vec<String>], is_numeric: impl Fn(usize) -> bool) -> String {
     let mut table = Table::new();
     table.load_style(presets::NOTHING).set_header(header.iter().map(|cell| printable(cell)));
     table.add_rows(rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
-    let is_number =
-        |cell: &String| cell.is_empty() || cell.starts_with(|c: char| c.is_ascii_digit() || "+-–".contains(c));
-    for (index, column) in table.column_iter_mut().enumerate() {
-        if rows.iter().all(|row| row.get(index).is_none_or(is_number)) {
-            column.set_cell_alignment(CellAlignment::Right);
-        }
+    for (_, column) in table.column_iter_mut().enumerate().filter(|(index, _)| is_numeric(*index)) {
+        column.set_cell_alignment(CellAlignment::Right);
     }
     table.trim_fmt()
 }

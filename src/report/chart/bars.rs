@@ -1,0 +1,104 @@
+//! Horizontal bars, whose labels stay readable however many there are.
+
+use super::axes::Scale;
+use super::canvas::{Align, Area, Canvas, Colour, fitted, width_of};
+use super::{FAINT_INK, INK, LABEL_SIZE, colour};
+use crate::report::numbers::{Unit, or_none};
+
+/// More rows than this go into two columns.
+const ONE_COLUMN_ROWS: usize = 20;
+
+pub struct Bar {
+    pub label: String,
+    pub value: Option<f64>,
+    pub interval: Option<(f64, f64)>,
+    pub colour: Colour,
+}
+
+pub struct Bars {
+    pub bars: Vec<Bar>,
+    pub unit: Unit,
+}
+
+/// Draws a label for each of `count` rows. Gives the size of the text, and the room right of each label.
+pub(super) fn labelled_rows<'a>(canvas: &mut Canvas, area: Area, count: usize, labels: impl Iterator<Item = &'a str> + Clone) -> (i32, Vec<Area>) {
+    let pitch = (area.height() / count.max(1) as i32).min(96);
+    let size = (pitch + 2).min(LABEL_SIZE + 2);
+    let label_width = labels.clone().map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() * 45 / 100);
+    let row = |(index, label): (usize, &str)| {
+        let top = area.top + pitch * index as i32;
+        canvas.text(fitted(label, size, label_width), (area.left + label_width, top + pitch / 2), size, INK, Align::Right);
+        Area { left: area.left + label_width + 14, top, bottom: top + pitch, ..area }
+    };
+    (size, labels.enumerate().map(row).collect())
+}
+
+fn slimmed(row: Area) -> Area {
+    Area { top: row.top + row.height() / 6, bottom: row.bottom - row.height() / 6, ..row }
+}
+
+impl Bars {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+        let reach = |bar: &Bar| [bar.value, bar.interval.map(|ends| ends.0), bar.interval.map(|ends| ends.1)];
+        let scale = Scale::over(self.bars.iter().flat_map(reach).flatten().chain([0.0]), 5);
+        let columns = if self.bars.len() > ONE_COLUMN_ROWS && area.width() > 1000 { 2 } else { 1 };
+        let per_column = self.bars.len().div_ceil(columns).max(1);
+        let figure = |bar: &Bar| or_none(bar.value, |value| self.unit.show(value));
+        let mut bar_width = i32::MAX;
+        let mut placed = Vec::new();
+        for (bars, column) in self.bars.chunks(per_column).zip(area.columns(columns, 40)) {
+            let (size, rows) = labelled_rows(canvas, column, per_column, bars.iter().map(|bar| bar.label.as_str()));
+            let figure_width = self.bars.iter().map(|bar| width_of(&figure(bar), size)).max().unwrap_or(0);
+            // Both columns must share one scale.
+            bar_width = bar_width.min(rows[0].width() - figure_width - 14);
+            placed.extend(bars.iter().zip(rows).map(|(bar, row)| (bar, row, size)));
+        }
+        for (bar, row, size) in placed {
+            let (at, middle) = (|value: f64| scale.pixel(value, row.left, row.left + bar_width), row.centre().1);
+            let value = bar.value.unwrap_or(0.0);
+            canvas.rect(Area { left: at(value.min(0.0)), right: at(value.max(0.0)), ..slimmed(row) }, bar.colour);
+            canvas.line([(at(0.0), row.top), (at(0.0), row.bottom)], 1, FAINT_INK);
+            let (low, high) = bar.interval.unwrap_or((value, value));
+            if bar.interval.is_some() {
+                canvas.line([(at(low), middle), (at(high), middle)], 3, INK);
+                [low, high].into_iter().for_each(|end| canvas.line([(at(end), middle - 7), (at(end), middle + 7)], 2, INK));
+            }
+            canvas.text(figure(bar), (at(high.max(0.0)) + 12, middle), size, FAINT_INK, Align::Left);
+        }
+    }
+}
+
+/// Each row split into the same parts.
+pub struct Stacks {
+    pub parts: Vec<String>,
+    pub rows: Vec<(String, Vec<f64>)>,
+    pub unit: Unit,
+}
+
+impl Stacks {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+        let mut at = (area.left, area.top + 14);
+        for (index, part) in self.parts.iter().enumerate() {
+            let width = width_of(part, LABEL_SIZE) + 64;
+            at = if at.0 + width > area.right { (area.left, at.1 + 40) } else { at };
+            canvas.rect(Area { left: at.0, top: at.1 - 11, right: at.0 + 22, bottom: at.1 + 11 }, colour(index));
+            canvas.text(part, (at.0 + 32, at.1), LABEL_SIZE, INK, Align::Left);
+            at.0 += width;
+        }
+        let labels = self.rows.iter().map(|(label, _)| label.as_str());
+        let (size, rows) = labelled_rows(canvas, Area { top: at.1 + 40, ..area }, self.rows.len(), labels);
+        let scale = Scale::over(self.rows.iter().map(|(_, values)| values.iter().sum()).chain([0.0]), 5);
+        for ((_, values), row) in self.rows.iter().zip(rows) {
+            let (at, mut sum) = (|value: f64| scale.pixel(value, row.left, row.right - 110), 0.0);
+            for (index, value) in values.iter().enumerate() {
+                let (part, figure) = (Area { left: at(sum), right: at(sum + value), ..slimmed(row) }, self.unit.show(*value));
+                canvas.rect(part, colour(index));
+                if width_of(&figure, size) + 8 < part.width() {
+                    canvas.text(figure, part.centre(), size, if [1, 4, 5].contains(&index) { INK } else { 0xffffff }, Align::Centre);
+                }
+                sum += value;
+            }
+            canvas.text(self.unit.show(sum), (at(sum) + 12, row.centre().1), size, FAINT_INK, Align::Left);
+        }
+    }
+}

@@ -1,0 +1,132 @@
+//! Lines and dots, each named where it ends, so that nobody has to match colours against a legend.
+
+use super::axes::{Frame, Scale};
+use super::canvas::{Align, Area, Canvas, Colour, Pixel, fitted, width_of};
+use super::{FAINT_INK, INK, LABEL_SIZE};
+use crate::report::numbers::Unit;
+
+#[derive(Clone, Copy)]
+pub struct Point {
+    pub x: f64,
+    pub y: f64,
+    pub band: Option<(f64, f64)>,
+}
+
+impl Point {
+    pub fn new(x: f64, y: f64) -> Self {
+        Point { x, y, band: None }
+    }
+}
+
+pub struct Series {
+    /// With none, it is drawn thin, as background.
+    pub label: Option<String>,
+    pub colour: Colour,
+    pub points: Vec<Point>,
+}
+
+#[derive(Default)]
+pub struct Lines {
+    pub series: Vec<Series>,
+    pub x_title: String,
+    pub y_title: String,
+    pub unit: Unit,
+    /// Names for x = 0, 1, 2 and so on, when x is no number.
+    pub x_names: Vec<String>,
+    /// A dashed level to compare with. The y axis reaches it.
+    pub level: Option<f64>,
+}
+
+impl Lines {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+        let points = || self.series.iter().flat_map(|series| &series.points);
+        let reach = |point: &Point| [point.y, point.band.map_or(point.y, |band| band.0), point.band.map_or(point.y, |band| band.1)];
+        let y = Scale::over(points().flat_map(reach).chain([self.level.unwrap_or(0.0)]), area.height() / 110).rounded();
+        let (x, x_ticks) = if self.x_names.is_empty() {
+            let x = Scale::over(points().map(|point| point.x), area.width() / 220);
+            (x, x.ticks(Unit::Number))
+        } else {
+            let x = Scale::over([-0.25, self.x_names.len() as f64 - 0.85], 2);
+            (x, self.x_names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect())
+        };
+        let labels = self.series.iter().filter_map(|series| series.label.as_deref());
+        let label_width = labels.map(|label| width_of(label, LABEL_SIZE)).max().unwrap_or(0).min(area.width() / 3);
+        let inner = Area { right: area.right - if label_width > 0 { label_width + 44 } else { 12 }, ..area };
+        let frame = Frame::draw(canvas, inner, (x, x_ticks), (y, self.unit), [&self.x_title, &self.y_title]);
+        if let Some(level) = self.level {
+            canvas.dashed(frame.at(x.low, level), frame.at(x.high, level), FAINT_INK);
+        }
+        for series in &self.series {
+            let edge = |pick: fn((f64, f64)) -> f64| series.points.iter().filter_map(move |point| Some((point.x, pick(point.band?))));
+            let outline: Vec<Pixel> = edge(|band| band.0).chain(edge(|band| band.1).rev()).map(|(x, y)| frame.at(x, y)).collect();
+            if !outline.is_empty() {
+                canvas.band(outline, series.colour);
+            }
+        }
+        let (mut ends, (named, background)): (Vec<_>, (Vec<&Series>, Vec<_>)) = (vec![], self.series.iter().partition(|series| series.label.is_some()));
+        for series in background.into_iter().chain(named.into_iter().rev()) {
+            let pixels: Vec<Pixel> = series.points.iter().map(|point| frame.at(point.x, point.y)).collect();
+            canvas.line(pixels.clone(), if series.label.is_some() { 4 } else { 1 }, series.colour);
+            if let Some(label) = &series.label {
+                pixels.iter().filter(|_| pixels.len() <= 12).for_each(|pixel| canvas.dot(*pixel, 7, series.colour));
+                ends.extend(pixels.last().filter(|_| !label.is_empty()).map(|end| (*end, label, series.colour)));
+            }
+        }
+        ends.sort_by_key(|(end, ..)| end.1);
+        let rows = spread(ends.iter().map(|(end, ..)| end.1).collect(), frame.area);
+        for ((end, label, colour), row) in ends.into_iter().zip(rows) {
+            let left = frame.area.right + 24;
+            canvas.line([end, (frame.area.right, end.1), (left, row)], 1, colour);
+            canvas.dot((left + 4, row), 7, colour);
+            canvas.shrunk_text(label, (left + 20, row), LABEL_SIZE, label_width + 10, INK);
+        }
+    }
+}
+
+/// Moves ascending rows apart until labels on them do not overlap, within `area`.
+fn spread(mut rows: Vec<i32>, area: Area) -> Vec<i32> {
+    let pitch = LABEL_SIZE + 2;
+    for index in 1..rows.len() {
+        rows[index] = rows[index].max(rows[index - 1] + pitch);
+    }
+    let mut lowest = area.bottom;
+    for row in rows.iter_mut().rev() {
+        *row = lowest.min(*row);
+        lowest = *row - pitch;
+    }
+    rows
+}
+
+/// Dots on two axes of the same kind, with the line on which they would be equal.
+pub struct Scatter {
+    /// Each has one point.
+    pub dots: Vec<Series>,
+    pub x_title: String,
+    pub y_title: String,
+}
+
+impl Scatter {
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+        let dots = || self.dots.iter().flat_map(|dot| dot.points.iter().map(move |point| (dot, point)));
+        let x = Scale::over(dots().map(|(_, point)| point.x * 1.05).chain([0.0, 5.0]), area.width() / 180).rounded();
+        let y = Scale::over(dots().map(|(_, point)| point.y * 1.05).chain([0.0, 5.0]), 5).rounded();
+        let area = Area { right: area.right - 30, ..area };
+        let frame = Frame::draw(canvas, area, (x, x.ticks(Unit::Number)), (y, Unit::Number), [&self.x_title, &self.y_title]);
+        canvas.dashed(frame.at(0.0, 0.0), frame.at(x.high.min(y.high), x.high.min(y.high)), FAINT_INK);
+        dots().filter(|(dot, _)| dot.label.is_none()).for_each(|(dot, point)| canvas.dot(frame.at(point.x, point.y), 7, dot.colour));
+        let mut taken: Vec<Area> = Vec::new();
+        for (dot, point) in dots() {
+            let Some(label) = dot.label.as_ref().map(|label| fitted(label, LABEL_SIZE, 260)) else { continue };
+            let ((x, y), width) = (frame.at(point.x, point.y), width_of(&label, LABEL_SIZE));
+            canvas.dot((x, y), 10, dot.colour);
+            let left = if x + 18 + width > area.right { x - 18 - width } else { x + 18 };
+            let place = |rise: i32| Area { left, right: left + width, top: y - rise - 14, bottom: y - rise + 14 };
+            let clashes = |a: &Area| taken.iter().any(|b| a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);
+            if let Some(free) = (0..12).map(|step| place(14 + step * 15)).find(|place| !clashes(place) && place.top > area.top) {
+                canvas.line([(x, y), (if left > x { left - 3 } else { free.right + 3 }, free.centre().1)], 1, dot.colour);
+                canvas.text(label, (left, free.centre().1), LABEL_SIZE, INK, Align::Left);
+                taken.push(free);
+            }
+        }
+    }
+}

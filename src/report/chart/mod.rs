@@ -1,0 +1,114 @@
+//! Charts as data, laid out once in whole pixels and painted by plotters as SVG and as PNG.
+//!
+//! Layout is our own because plotters' float axes put their ticks differently on each platform, hang on an
+//! infinite range and panic on NaN.
+
+mod axes;
+mod bars;
+mod canvas;
+mod heat_map;
+mod histogram;
+mod lines;
+
+use rayon::prelude::*;
+
+pub use bars::{Bar, Bars, Stacks};
+pub use canvas::{Colour, embedded_font_css};
+pub use heat_map::HeatMap;
+pub use histogram::Histogram;
+pub use lines::{Lines, Point, Scatter, Series};
+
+use crate::system::out_dir::OutDir;
+use canvas::{Align, Area, Canvas, HEIGHT, WIDTH};
+
+/// Okabe and Ito's colours, which stay apart under the common kinds of colour blindness, less the yellow that a
+/// projector washes out.
+pub const PALETTE: [Colour; 7] = [0x0072b2, 0xe69f00, 0x009e73, 0xd55e00, 0x56b4e9, 0xcc79a7, 0x222222];
+/// For whatever has no colour of its own.
+pub const GREY: Colour = 0xb4bac2;
+const INK: Colour = 0x1c2430;
+const FAINT_INK: Colour = 0x566170;
+const RULE: Colour = 0xe3e6ea;
+
+const MARGIN: i32 = 56;
+const LABEL_SIZE: i32 = 30;
+
+/// The palette's colour for series number `index`.
+pub fn colour(index: usize) -> Colour {
+    PALETTE.get(index).copied().unwrap_or(GREY)
+}
+
+pub struct Chart {
+    /// The file name, without its ending.
+    pub name: String,
+    pub title: String,
+    pub subtitle: String,
+    /// What it was made from, such as the config and the seed.
+    pub stamp: String,
+    pub plot: Plot,
+}
+
+pub enum Plot {
+    /// Says why there is nothing to draw.
+    Empty(String),
+    Bars(Bars),
+    Stacks(Stacks),
+    Lines(Lines),
+    Scatter(Scatter),
+    Histogram(Histogram),
+    HeatMap(HeatMap),
+    /// Small plots in a grid, each under a heading.
+    Panels(Vec<(String, Plot)>),
+}
+
+impl Plot {
+    fn draw(&self, canvas: &mut Canvas, area: Area) {
+        match self {
+            Plot::Empty(why) => {
+                canvas.rect(area, 0xf4f5f7);
+                canvas.text(canvas::fitted(why, 40, area.width()), area.centre(), 40, FAINT_INK, Align::Centre);
+            }
+            Plot::Bars(bars) => bars.draw(canvas, area),
+            Plot::Stacks(stacks) => stacks.draw(canvas, area),
+            Plot::Lines(lines) => lines.draw(canvas, area),
+            Plot::Scatter(scatter) => scatter.draw(canvas, area),
+            Plot::Histogram(histogram) => histogram.draw(canvas, area),
+            Plot::HeatMap(heat_map) => heat_map.draw(canvas, area),
+            Plot::Panels(panels) => {
+                let rows = if panels.len() > 3 { 2 } else { 1 };
+                let cells = area.rows(rows, 24).into_iter().flat_map(|row| row.columns(panels.len().div_ceil(rows), 44));
+                for ((heading, plot), cell) in panels.iter().zip(cells) {
+                    canvas.shrunk_text(heading, (cell.left, cell.top + 18), 36, cell.width(), INK);
+                    plot.draw(canvas, Area { top: cell.top + 50, ..cell });
+                }
+            }
+        }
+    }
+}
+
+impl Chart {
+    fn lay_out(&self) -> Canvas {
+        let (mut canvas, width) = (Canvas::default(), WIDTH - 2 * MARGIN);
+        canvas.shrunk_text(&self.title, (MARGIN, 58), 56, width, INK);
+        canvas.shrunk_text(&self.subtitle, (MARGIN, 112), 32, width, FAINT_INK);
+        self.plot.draw(&mut canvas, Area { left: MARGIN, top: 156, right: WIDTH - MARGIN, bottom: HEIGHT - 52 });
+        canvas.text(canvas::fitted(&self.stamp, 24, width), (WIDTH - MARGIN, HEIGHT - 24), 24, FAINT_INK, Align::Right);
+        canvas
+    }
+
+    /// The chart for a page, which brings the font.
+    pub fn svg(&self) -> anyhow::Result<String> {
+        self.lay_out().svg()
+    }
+
+    /// Writes `FOLDER/NAME.svg` and `FOLDER/NAME.png` for each chart.
+    pub fn write_all(charts: &[Chart], out: &OutDir, folder: &str) -> anyhow::Result<()> {
+        charts.par_iter().try_for_each(|chart| {
+            let canvas = chart.lay_out();
+            let svg = canvas.svg()?;
+            let svg = svg.replacen("</svg>", &format!("<style>{}</style></svg>", embedded_font_css(&svg)), 1);
+            out.write(&format!("{folder}/{}.svg", chart.name), svg)?;
+            out.write(&format!("{folder}/{}.png", chart.name), canvas.png()?)
+        })
+    }
+}

@@ -1,0 +1,52 @@
+//! How figures read in charts, pages and the terminal.
+
+use serde::Deserialize;
+
+/// What stands where there is no figure.
+pub const NONE: &str = "–";
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Unit {
+    #[default]
+    Number,
+    Percent,
+}
+
+impl Unit {
+    /// With about three digits that matter.
+    pub fn show(self, value: f64) -> String {
+        match self {
+            Unit::Percent => percent(value),
+            Unit::Number if value == 0.0 => "0".into(),
+            Unit::Number => decimal(value, [100.0, 10.0, 1.0].iter().filter(|size| value.abs() < **size).count()),
+        }
+    }
+
+    /// With no more digits than an axis that counts in `step` needs.
+    pub fn tick(self, value: f64, step: f64) -> String {
+        let (scale, sign) = if self == Unit::Percent { (100.0, "%") } else { (1.0, "") };
+        let decimals = [1.0, 0.1, 0.01, 0.001, 0.0001].iter().filter(|size| step * scale < **size * 0.99).count();
+        decimal(value * scale, decimals) + sign
+    }
+}
+
+pub fn percent(share: f64) -> String {
+    decimal(share * 100.0, 1) + "%"
+}
+
+pub fn count(number: u64) -> String {
+    indicatif::HumanCount(number).to_string()
+}
+
+/// With thousands marked, and never a negative zero.
+pub fn decimal(value: f64, decimals: usize) -> String {
+    let digits = format!("{:.decimals$}", value.abs());
+    let (whole, fraction) = digits.split_at(digits.find('.').unwrap_or(digits.len()));
+    let sign = if value < 0.0 && digits.contains(|digit| ('1'..='9').contains(&digit)) { "-" } else { "" };
+    format!("{sign}{}{fraction}", whole.parse().map_or(whole.to_owned(), count))
+}
+
+pub fn or_none<T>(value: Option<T>, show: impl FnOnce(T) -> String) -> String {
+    value.map_or_else(|| NONE.to_owned(), show)
+}

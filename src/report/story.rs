@@ -1,0 +1,172 @@
+//! One order's story, from a result folder.
+
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+
+use anyhow::Context;
+use serde_json::{Value, json};
+
+use super::numbers::{count, decimal, or_none};
+use super::tables::{Table, round_title};
+use super::trace::{self, Trace};
+use super::{Lang, tr};
+use crate::domain::{Order, ShopId, Text, printable};
+use crate::ledger;
+use crate::market::audit::{Depth, Replay};
+use crate::market::{Effect, Event, LISTED_REVIEWS, Market, Reputation, Rules, Settings, ShopRecord, Verdict};
+use crate::sim::Ending;
+use crate::system::open_text;
+
+/// A shop as the order's buyer saw it.
+struct Seen {
+    name: Text,
+    reviews: usize,
+    stars: Option<f64>,
+    deals: u64,
+}
+
+pub struct Story {
+    order: Order,
+    rules: Rules,
+    shops: Vec<Seen>,
+    /// The result that closed the order: its entry's number, and its shop's name.
+    result: Option<(u64, Text, Verdict, Effect)>,
+    /// A real class's ledger and a blind run have none.
+    trace: Option<Trace>,
+}
+
+impl Story {
+    pub fn read(path: &Path, id: &str) -> anyhow::Result<Self> {
+        let id = id.trim().to_lowercase();
+        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
+        let (trace, story) = rayon::join(|| read_trace(&folder.join(trace::FILE_NAME), &id), || Story::from_ledger(path, &id));
+        let mut story = story?.with_context(|| format!("{} has no order `{id}`; trades.csv lists them", path.display()))?;
+        story.trace = trace?;
+        if let Some(names) = story.trace.as_ref().and_then(|trace| trace.offered.as_ref().or(trace.listed.as_ref())) {
+            story.shops.retain(|shop| names.contains(&shop.name));
+        }
+        Ok(story)
+    }
+
+    fn from_ledger(path: &Path, id: &str) -> anyhow::Result<Option<Self>> {
+        let mut story: Option<Story> = None;
+        let mut replay = Replay::new(Settings::default(), Depth::Chain);
+        ledger::replay(path, &mut replay, |market, sealed, effect| match (&sealed.entry.event, &mut story) {
+            (Event::Order(order), None) if order.id == id => {
+                story = Some(Story { order: order.clone(), rules: *market.rules(), shops: shops_of(market), result: None, trace: None });
+            }
+            (Event::Result(verdict), Some(story)) if verdict.order.as_deref() == Some(id) && effect.closed_budget().is_some() => {
+                let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
+                story.result = Some((sealed.seq, shop.clone(), verdict.clone(), effect));
+            }
+            _ => {}
+        })?;
+        Ok(story)
+    }
+
+    pub fn json(&self) -> Value {
+        let shops = self.shops.iter().map(|shop| json!({"name": shop.name, "reviews": shop.reviews, "stars": shop.stars, "deals": shop.deals}));
+        let result = self.result.as_ref().map(|(seq, shop, verdict, effect)| {
+            json!({"entry": seq, "shop": shop, "data": verdict, "counted": effect.counted, "review_accepted": effect.review_accepted})
+        });
+        json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "result": result, "trace": self.trace})
+    }
+
+    pub fn text(&self, lang: Lang) -> String {
+        let Order { id, buyer, item, budget, round, .. } = &self.order;
+        let title = round_title(lang, *round, &self.rules);
+        let mut parts = vec![
+            tr!(lang, "Order {id}, {title}: {buyer} wants a {item}, with a budget of {budget}.", "주문 {id}, {title}: {buyer}, 품목 {item}, 예산 {budget}."),
+            tr!(lang, "Shops offered\n{}", "가게 목록\n{}", self.shop_table(lang).text()),
+        ];
+        let Some((seq, shop, verdict, effect)) = &self.result else {
+            parts.push(tr!(lang, "The ledger has no result for it.", "ledger에 이 주문의 결과가 없습니다."));
+            return parts.join("\n\n");
+        };
+        let reason = self.trace.as_ref().filter(|trace| !trace.reason.is_empty()).map_or(String::new(), |trace| {
+            format!(" ({}{})", printable(&trace.reason), trace.score.map_or(String::new(), |score| format!(": {score}")))
+        });
+        parts.push(tr!(lang, "Choice: {shop}{reason}", "선택: {shop}{reason}"));
+        parts.push(self.trace.as_ref().map_or_else(
+            || tr!(lang, "The offers are not on record: there is no trace.jsonl.", "trace.jsonl이 없어 흥정 내용은 알 수 없습니다."),
+            |trace| haggle(trace, *budget, lang),
+        ));
+        parts.push(judgement(*seq, verdict, *effect, lang));
+        parts.join("\n\n")
+    }
+
+    fn shop_table(&self, lang: Lang) -> Table {
+        let rows = self.shops.iter().map(|shop| {
+            let chosen = self.result.as_ref().is_some_and(|(_, name, ..)| *name == shop.name);
+            let stars = or_none(shop.stars, |stars| decimal(stars, 2));
+            vec![format!("{} {}", if chosen { "→" } else { " " }, shop.name), shop.reviews.to_string(), stars, count(shop.deals)]
+        });
+        Table::new(tr!(lang, "  Shop|Newest reviews|Their stars|Deals so far", "  가게|최근 후기|별점|누적 거래"), rows)
+    }
+}
+
+fn shops_of(market: &Market) -> Vec<Seen> {
+    let seen = |(index, shop): (usize, &ShopRecord)| {
+        let record = market.reputation(ShopId(index));
+        let newest = Reputation::from_list(record.since(record.posted.saturating_sub(LISTED_REVIEWS as u64)));
+        Seen { name: shop.name.clone(), reviews: newest.reviews.len(), stars: newest.mean_stars(), deals: record.deals }
+    };
+    market.registry().shops().iter().enumerate().map(seen).collect()
+}
+
+/// The order's line, with the shop list that held at the time.
+fn read_trace(path: &Path, id: &str) -> anyhow::Result<Option<Trace>> {
+    if !path.exists() {
+        return Ok(None);
+    }
+    let mut listed = None;
+    for line in BufReader::new(open_text(path)?).lines() {
+        let line = line?;
+        if line.contains(id) || line.contains("\"listed\"") {
+            let trace: Trace = serde_json::from_str(&line).with_context(|| format!("{} is damaged", path.display()))?;
+            listed = trace.listed.clone().or(listed);
+            if trace.order == id {
+                return Ok(Some(Trace { listed, ..trace }));
+            }
+        }
+    }
+    Ok(None)
+}
+
+fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
+    let mut lines = vec![tr!(lang, "Haggle", "흥정")];
+    for (turn, ask) in trace.asks.iter().enumerate() {
+        lines.push(tr!(lang, "  shop asks    {ask}", "  가게 호가    {ask}"));
+        lines.extend(trace.offers.get(turn).map(|offer| tr!(lang, "  buyer offers {offer}", "  buyer 제안   {offer}")));
+    }
+    let Trace { reserve, surplus, .. } = trace;
+    let [agreed, billed] = [trace.agreed, trace.billed].map(|price| or_none(price, |price| price.to_string()));
+    let quality = or_none(trace.quality, |quality| decimal(quality, 2));
+    lines.push(match trace.ending {
+        Ending::Deal => tr!(lang, "Agreed {agreed}, billed {billed}, quality {quality}. The buyer's surplus is {surplus}.", "합의 {agreed}, 청구 {billed}, 품질 {quality}. buyer의 잉여는 {surplus}."),
+        Ending::Unpaid => tr!(lang, "Agreed {agreed}, billed {billed}. The buyer did not pay, and handed the receipt in.", "합의 {agreed}, 청구 {billed}. buyer는 값을 치르지 않고 영수증만 냈습니다."),
+        Ending::Refused => tr!(lang, "Agreed {agreed}, billed {billed}. The buyer refused the receipt.", "합의 {agreed}, 청구 {billed}. buyer가 영수증을 거절했습니다."),
+        Ending::Hopeless => tr!(lang, "No deal: the budget of {budget} is under the shop's reserve of {reserve}.", "결렬: 예산({budget})이 가게의 하한가({reserve})보다 낮습니다."),
+        Ending::MissedByOne => tr!(lang, "No deal: they missed by one.", "결렬: 1 차이로 깨졌습니다."),
+        Ending::OfferLimit => tr!(lang, "No deal: the shop was still conceding when it reached its limit of offers.", "결렬: 가게가 값을 내리던 중에 제안 횟수 한도에 닿았습니다."),
+        Ending::StubbornBuyer => tr!(lang, "No deal: the last ask was within the budget, and the buyer did not take it.", "결렬: 마지막 호가가 예산 안이었지만 buyer가 받지 않았습니다."),
+        Ending::StubbornShop => tr!(lang, "No deal: the asks stayed above the budget, though the reserve is {reserve}.", "결렬: 하한가는 {reserve}인데 호가가 예산 위에 머물렀습니다."),
+        other => tr!(lang, "No deal: {}.", "결렬: {}.", json!(other).as_str().unwrap_or_default()),
+    });
+    lines.join("\n")
+}
+
+fn judgement(seq: u64, verdict: &Verdict, effect: Effect, lang: Lang) -> String {
+    let mut lines = vec![match &verdict.receipt {
+        None => tr!(lang, "Ledger entry {seq}: no receipt, so no checks.", "ledger {seq}번: 영수증이 없어 확인할 것이 없습니다."),
+        Some(receipt) => tr!(lang, "Ledger entry {seq}: a receipt for a {} at {}", "ledger {seq}번: 영수증, 품목 {}, 가격 {}", printable(&receipt.item), receipt.price),
+    }];
+    lines.extend(verdict.checks.iter().map(|(name, passed)| format!("  {} {name}", if passed { "pass" } else { "FAIL" })));
+    let yes = |holds: bool| if holds { tr!(lang, "yes", "예") } else { tr!(lang, "no", "아니요") };
+    lines.push(tr!(lang, "Verified: {}. Counted: {}.", "검증: {}. 거래로 인정: {}.", yes(verdict.verified), yes(effect.counted)));
+    lines.push(match verdict.stars {
+        Some(stars) => tr!(lang, "Review: {stars} of 5 stars, \"{}\" Shown: {}.", "후기: 별 {stars}개, \"{}\" 게시: {}.", printable(&verdict.review), yes(effect.review_accepted)),
+        None => tr!(lang, "No review.", "후기 없음."),
+    });
+    lines.join("\n")
+}

@@ -1,0 +1,111 @@
+//! Tables, for the terminal, a page and Markdown alike, and the class dashboard's own.
+
+use maud::{Markup, html};
+
+use super::numbers::{count, decimal, or_none, percent};
+use super::{Lang, tr};
+use crate::domain::printable;
+use crate::market::Rules;
+use crate::metrics::{RoundTally, Tally, ratio};
+use crate::system::terminal;
+
+#[derive(Clone, Default)]
+pub struct Table {
+    pub header: Vec<String>,
+    pub rows: Vec<Vec<String>>,
+}
+
+impl Table {
+    /// `header` has its columns split by `|`.
+    pub fn new(header: String, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Table { header: header.split('|').map(str::to_owned).collect(), rows: rows.into_iter().collect() }
+    }
+
+    fn is_numeric(&self, column: usize) -> bool {
+        let is_figure = |cell: &String| cell.is_empty() || cell.starts_with(|c: char| c.is_ascii_digit() || "+-–".contains(c));
+        self.rows.iter().all(|row| row.get(column).is_none_or(is_figure))
+    }
+
+    pub fn text(&self) -> String {
+        terminal::table(&self.header, &self.rows, |column| self.is_numeric(column))
+    }
+
+    pub fn html(&self) -> Markup {
+        self.html_with(|_| html! {})
+    }
+
+    /// `after_name` adds to the first cell of the row with that number.
+    pub fn html_with(&self, after_name: impl Fn(usize) -> Markup) -> Markup {
+        let numeric: Vec<bool> = (0..self.header.len()).map(|column| self.is_numeric(column)).collect();
+        html! {
+            div.scroll { table {
+                thead { tr { @for (cell, numeric) in self.header.iter().zip(&numeric) { th.figure[*numeric] { (printable(cell)) } } } }
+                tbody { @for (index, row) in self.rows.iter().enumerate() { tr {
+                    @for (column, (cell, numeric)) in row.iter().zip(&numeric).enumerate() {
+                        td.figure[*numeric] { (printable(cell)) @if column == 0 { (after_name(index)) } }
+                    }
+                } } }
+            } }
+        }
+    }
+
+    pub fn markdown(&self) -> String {
+        let escaped = |cell: &String| {
+            printable(cell).chars().flat_map(|c| "\\|<>[]*_`&".contains(c).then_some('\\').into_iter().chain([c])).collect::<String>()
+        };
+        let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
+        let rule = (0..self.header.len()).map(|column| if self.is_numeric(column) { "--:" } else { "---" }.to_owned()).collect();
+        let rows = self.rows.iter().map(|row| line(row.iter().map(escaped).collect()));
+        [line(self.header.iter().map(escaped).collect()), line(rule)].into_iter().chain(rows).collect()
+    }
+}
+
+pub fn rules_name(lang: Lang, rules: &Rules) -> String {
+    rules.name().map_or_else(|| tr!(lang, "custom", "맞춤 규칙"), str::to_owned)
+}
+
+pub fn round_title(lang: Lang, number: usize, rules: &Rules) -> String {
+    format!("Round {number} ({})", rules_name(lang, rules))
+}
+
+/// A row for each round.
+pub fn summary(tally: &Tally, lang: Lang) -> Table {
+    let items: Vec<_> = tally.catalog.iter().take(4).collect();
+    let rows = tally.rounds.iter().map(|(number, round)| {
+        let leader = or_none(round.leader(), |row| tally.shops[row].name.to_string());
+        let walkaways = or_none(ratio(round.walkaways, round.results), percent);
+        let means = items.iter().map(|item| or_none(round.items.get(&item.name), |prices| decimal(prices.mean(), 1)));
+        let (title, top_share) = (format!("{number} {}", rules_name(lang, &round.rules)), or_none(round.top_share(), percent));
+        [format!("R{title}"), count(round.results), count(round.deals), walkaways, leader, top_share].into_iter().chain(means).collect()
+    });
+    let mut table = Table::new(tr!(lang, "Round|Results|Deals|Walk-aways|Top shop|Its share", "라운드|결과|거래|결렬|1위 가게|점유율"), rows);
+    table.header.extend(items.iter().map(|item| tr!(lang, "Mean {}", "{} 평균", item.name)));
+    table
+}
+
+/// In the order of [`RoundTally::ranking`].
+pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
+    let rows = round.ranking().into_iter().map(|row| {
+        let shop = round.counts(row);
+        let counts = [shop.deals, shop.receipts, shop.receipts_with_order, shop.reviews].map(count);
+        let stars = or_none(shop.mean_stars(), |stars| decimal(stars, 2));
+        [tally.shops[row].name.to_string(), percent(round.share(row))].into_iter().chain(counts).chain([stars]).collect()
+    });
+    Table::new(tr!(lang, "Shop|Share|Deals|Receipts|With order|Reviews|Stars", "가게|점유율|거래|영수증|주문 있음|후기|별점"), rows)
+}
+
+pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
+    let mut items: Vec<_> = round.items.iter().collect();
+    items.sort_by_key(|(name, _)| tally.catalog.iter().position(|item| item.name == **name).unwrap_or(usize::MAX));
+    let rows = items.into_iter().take(100).map(|(item, prices)| {
+        let [min, max, spread, half] = [prices.min(), prices.max(), prices.spread(), prices.middle_half()].map(|price| count(price.into()));
+        vec![item.to_string(), count(prices.n), min, decimal(prices.mean(), 1), max, spread, half]
+    });
+    Table::new(tr!(lang, "Item|N|Min|Mean|Max|Spread|Middle half", "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭"), rows)
+}
+
+/// The dashboard's four counters, each a label and a figure.
+pub fn counters(round: &RoundTally, lang: Lang) -> Vec<(String, String)> {
+    let labels = tr!(lang, "Results|Counted deals|Walkaways|Shops", "결과|인정된 거래|결렬|가게");
+    labels.split('|').map(str::to_owned).zip([round.results, round.deals, round.walkaways, round.shops.len() as u64].map(count)).collect()
+}
