@@ -55,11 +55,7 @@ impl Agent {
     }
 
     /// `remind` is given the built-in buyer: the whole strategy, or what a file falls back on.
-    pub(super) fn buyer(
-        &self,
-        seed: u64,
-        remind: Option<&dyn Fn(&mut Assembled)>,
-    ) -> anyhow::Result<Box<dyn Buyer>> {
+    pub(super) fn buyer(&self, seed: u64, remind: Option<&dyn Fn(&mut Assembled)>) -> anyhow::Result<Box<dyn Buyer>> {
         let group = self.entry(&self.scenario.buyers, remind.is_some());
         ensure!(group.source.choosing.spec.name != ALL_KNOWING, "`{ALL_KNOWING}` needs what only a simulation knows");
         let setup = group.setup(seed, 0, &self.name);

@@ -80,7 +80,9 @@ impl Args {
         let OrderFile { order: id, round } = match &self.order {
             Some(path) => serde_json::from_str(&read_text(path, limits::CONFIG_BYTES)?)
                 .with_context(|| format!("{} is no order", path.display()))?,
-            None => OrderFile { order: format!("o-{:08x}", getrandom::u32()?).into(), round: self.shops.is_some().into() },
+            None => {
+                OrderFile { order: format!("o-{:08x}", getrandom::u32()?).into(), round: self.shops.is_some().into() }
+            }
         };
         Ok(Order { id, round, buyer: buyer.clone(), item: self.item.clone(), budget: self.budget, ..Order::default() })
     }

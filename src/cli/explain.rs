@@ -35,6 +35,10 @@ pub fn run(Args { source, order, cast, lang, json }: Args) -> anyhow::Result<Fin
         out.publish()?;
         Story::read(scratch.path(), &order)?
     };
-    if json { terminal::say_json(&story.json()) } else { terminal::say(story.text(lang)) }
+    if json {
+        terminal::say_json(&story.json())
+    } else {
+        terminal::say(story.text(lang))
+    }
     Ok(Finding::Sound)
 }

@@ -2,9 +2,15 @@
 
 mod buy;
 mod check;
+mod explain;
 mod flags;
+mod list;
+mod new;
+mod report;
+mod run;
 mod serve;
 mod shop;
+mod verify;
 
 use std::process::ExitCode;
 
@@ -28,6 +34,18 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Play one class, every round: charts, report and ledger
+    Run(run::Args),
+    /// Audit a ledger: the chain, every signature and every verdict
+    Verify(verify::Args),
+    /// Chart any ledger, a real class's too
+    Report(report::Args),
+    /// Tell one order's story
+    Explain(explain::Args),
+    /// Show what can be named in a config
+    List(list::Args),
+    /// Write a working strategy, config, study or agent folder to edit
+    New(new::Args),
     /// Run the class's market tests on a student's folder, offline
     Check(check::Args),
     /// Serve the market over HTTP, for the course's own kit
@@ -56,6 +74,12 @@ impl Finding {
 impl Command {
     fn run(self) -> anyhow::Result<Finding> {
         match self {
+            Command::Run(args) => run::run(args),
+            Command::Verify(args) => verify::run(args),
+            Command::Report(args) => report::run(args),
+            Command::Explain(args) => explain::run(args),
+            Command::List(args) => list::run(args),
+            Command::New(args) => new::run(args),
             Command::Check(args) => check::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Shop(args) => shop::run(args),

@@ -30,7 +30,13 @@ pub struct Args {
 
 pub fn run(Args { name, shop, config, study, agent }: Args) -> anyhow::Result<Finding> {
     let has_ending = |ending: &str| name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-    let quoted = |path: &PathBuf| if path.to_string_lossy().contains(' ') { format!("\"{}\"", path.display()) } else { path.display().to_string() };
+    let quoted = |path: &PathBuf| {
+        if path.to_string_lossy().contains(' ') {
+            format!("\"{}\"", path.display())
+        } else {
+            path.display().to_string()
+        }
+    };
     if agent {
         write_agent_folder(&name)?;
         terminal::say(format!("Wrote {}. Next: trustmarket check {}", name.display(), quoted(&name)));

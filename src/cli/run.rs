@@ -70,7 +70,12 @@ pub fn run(Args { config, cast, blind, unblind, output }: Args) -> anyhow::Resul
 
     let mut text = tables::summary(&tally, lang).text();
     if blind {
-        let key = tally.shops.iter().zip(&roles).filter(|(_, role)| role.cheats).map(|(shop, role)| vec![shop.name.to_string(), role.label.clone()]);
+        let key = tally
+            .shops
+            .iter()
+            .zip(&roles)
+            .filter(|(_, role)| role.cheats)
+            .map(|(shop, role)| vec![shop.name.to_string(), role.label.clone()]);
         let (key, seed) = (Table::new(tr!(lang, "Shop|Role", "가게|역할"), key).text(), options.seed);
         text += &tr!(
             lang,

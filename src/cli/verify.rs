@@ -26,27 +26,46 @@ pub struct Args {
 /// A result folder's `run.json`.
 pub fn run_record(folder: &Path) -> anyhow::Result<Option<Value>> {
     let path = folder.join("run.json");
-    let read = || serde_json::from_str(&read_text(&path, 64 * limits::CONFIG_BYTES)?).with_context(|| format!("{} is damaged", path.display()));
+    let read = || {
+        serde_json::from_str(&read_text(&path, 64 * limits::CONFIG_BYTES)?)
+            .with_context(|| format!("{} is damaged", path.display()))
+    };
     path.is_file().then(read).transpose()
 }
 
 pub fn run(Args { path, head, json }: Args) -> anyhow::Result<Finding> {
     let record = run_record(&path)?;
-    let recorded = record.as_ref().map(|record| record["head"].as_str().context("run.json has no `head`")).transpose()?;
+    let recorded =
+        record.as_ref().map(|record| record["head"].as_str().context("run.json has no `head`")).transpose()?;
     let head = head.as_deref().or(recorded).map(|head| head.trim().to_lowercase());
-    ensure!(head.as_ref().is_none_or(|head| head.len() == 64 && const_hex::check_raw(head)), "a head is a hash of 64 hex digits");
+    ensure!(
+        head.as_ref().is_none_or(|head| head.len() == 64 && const_hex::check_raw(head)),
+        "a head is a hash of 64 hex digits"
+    );
 
     let (mut replay, mut head_at) = (Replay::new(Settings::default(), Depth::Verdicts), None);
-    let replayed = ledger::replay(&path, &mut replay, |_, sealed, _| head_at = head_at.or((Some(&sealed.hash) == head.as_ref()).then_some(sealed.seq)));
+    let replayed = ledger::replay(&path, &mut replay, |_, sealed, _| {
+        head_at = head_at.or((Some(&sealed.hash) == head.as_ref()).then_some(sealed.seq))
+    });
     let (first, last) = (replay.first_seq.unwrap_or(1), replay.chain.seq);
     let (bad_entry, why) = match replayed.map_err(anyhow::Error::downcast::<BadEntry>) {
         Err(Err(other)) => return Err(other),
         Err(Ok(bad)) => (Some(bad.seq), Some(bad.to_string())),
-        Ok(()) if record.is_some() && first > 1 => (Some(first), Some(format!("it starts at entry {first}: its beginning was cut off"))),
+        Ok(()) if record.is_some() && first > 1 => {
+            (Some(first), Some(format!("it starts at entry {first}: its beginning was cut off")))
+        }
         Ok(()) if head.is_none() || head_at == Some(last) => (None, None),
         Ok(()) => match head_at {
-            Some(seq) => (Some(seq + 1), Some(format!("the expected head is entry {seq}, and entries up to {last} were added after it"))),
-            None => (None, Some(format!("it ends at entry {last}, whose hash is not the expected head: it was cut off, or edited and hashed again"))),
+            Some(seq) => (
+                Some(seq + 1),
+                Some(format!("the expected head is entry {seq}, and entries up to {last} were added after it")),
+            ),
+            None => (
+                None,
+                Some(format!(
+                    "it ends at entry {last}, whose hash is not the expected head: it was cut off, or edited and hashed again"
+                )),
+            ),
         },
     };
 
@@ -62,12 +81,17 @@ pub fn run(Args { path, head, json }: Args) -> anyhow::Result<Finding> {
 }
 
 fn all_clear(replay: &Replay, head_checked: bool) -> String {
-    let (first, last, signatures) = (replay.first_seq.unwrap_or(1), replay.chain.seq, count(replay.signatures_verified));
-    let mut lines = vec![format!("OK: entries {first} to {last} follow from each other, and {signatures} signatures verify."), format!("Head: {}", replay.chain.head)];
+    let (first, last, signatures) =
+        (replay.first_seq.unwrap_or(1), replay.chain.seq, count(replay.signatures_verified));
+    let mut lines = vec![
+        format!("OK: entries {first} to {last} follow from each other, and {signatures} signatures verify."),
+        format!("Head: {}", replay.chain.head),
+    ];
     if replay.is_excerpt() {
         lines.push(format!("This is an excerpt: the {} entries before it were not checked.", count(first - 1)));
     }
-    lines.extend(replay.unchecked.iter().map(|(what, times)| format!("Not checked ({} times): {what}.", count(*times))));
+    lines
+        .extend(replay.unchecked.iter().map(|(what, times)| format!("Not checked ({} times): {what}.", count(*times))));
     if !head_checked {
         lines.push("Without --head, a cut-off tail or a rewritten review would go unnoticed.".to_owned());
     }

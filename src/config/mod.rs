@@ -97,7 +97,9 @@ impl Config {
 
     /// The markets that `score` plays go by `attack:NAME`.
     pub fn open_from(folder: &Path, name_or_path: &str) -> anyhow::Result<Self> {
-        let (shelf, name) = name_or_path.strip_prefix(ATTACK_PREFIX).map_or((Shelf::Configs, name_or_path), |name| (Shelf::Attacks, name));
+        let (shelf, name) = name_or_path
+            .strip_prefix(ATTACK_PREFIX)
+            .map_or((Shelf::Configs, name_or_path), |name| (Shelf::Attacks, name));
         shelf.open(name, folder).map(Config::new)
     }
 

@@ -49,7 +49,13 @@ pub struct Watch<'a> {
 impl<'a> Watch<'a> {
     pub fn new(tally: &'a Tally, number: usize) -> Option<Self> {
         let earlier = || tally.rounds.range(..number).filter(|(_, round)| round.deals > 0);
-        Some(Watch { tally, number, round: tally.rounds.get(&number)?, previous: earlier().next_back(), first: earlier().next() })
+        Some(Watch {
+            tally,
+            number,
+            round: tally.rounds.get(&number)?,
+            previous: earlier().next_back(),
+            first: earlier().next(),
+        })
     }
 
     /// The catalog's items that were traded.
@@ -63,7 +69,9 @@ impl<'a> Watch<'a> {
 
     /// Each shop whose share changed, with its share before and now, from the largest fall to the largest rise.
     pub fn moves(&self) -> Vec<(usize, f64, f64)> {
-        let shares = |(_, before): (_, &RoundTally)| (0..self.round.shops.len()).map(|row| (row, before.share(row), self.round.share(row))).collect();
+        let shares = |(_, before): (_, &RoundTally)| {
+            (0..self.round.shops.len()).map(|row| (row, before.share(row), self.round.share(row))).collect()
+        };
         let mut moves: Vec<(usize, f64, f64)> = self.previous.map(shares).unwrap_or_default();
         moves.retain(|(_, before, now)| before != now);
         moves.sort_by(|a, b| (a.2 - a.1).total_cmp(&(b.2 - b.1)));
@@ -78,7 +86,9 @@ impl<'a> Watch<'a> {
     /// The shops that sold and signed nothing, those with the most receipts first.
     pub fn unsigned(&self) -> Vec<usize> {
         let counts = |row: &usize| self.round.counts(*row);
-        let mut rows: Vec<usize> = (0..self.round.shops.len()).filter(|row| counts(row).receipts > 0 && counts(row).unsigned == counts(row).receipts).collect();
+        let mut rows: Vec<usize> = (0..self.round.shops.len())
+            .filter(|row| counts(row).receipts > 0 && counts(row).unsigned == counts(row).receipts)
+            .collect();
         rows.sort_by_key(|row| std::cmp::Reverse(counts(row).receipts));
         rows
     }
@@ -93,13 +103,18 @@ impl<'a> Watch<'a> {
         let counts = |row: usize| self.round.counts(row);
         match question {
             Question::Scatter => self.prices_scatter(),
-            Question::TopShare => self.round.leader().is_some_and(|row| counts(row).receipts_with_order * 2 < counts(row).receipts),
-            Question::Gap => self.items().any(|(_, prices)| f64::from(prices.spread()) >= VISIBLE_GAP * f64::from(prices.min())),
+            Question::TopShare => {
+                self.round.leader().is_some_and(|row| counts(row).receipts_with_order * 2 < counts(row).receipts)
+            }
+            Question::Gap => {
+                self.items().any(|(_, prices)| f64::from(prices.spread()) >= VISIBLE_GAP * f64::from(prices.min()))
+            }
             Question::Movers => self.moves().last().is_some_and(|(_, before, now)| now - before >= VISIBLE_MOVE),
             Question::Mismatch => self.round.shops.iter().any(|shop| shop.reviews >= 2 * shop.receipts + 10),
             // Longer than its turn would take if shops were served evenly.
             Question::Newcomer => self.newcomers().iter().any(|row| {
-                let wait = self.tally.shops[*row].first_customer_after.unwrap_or_else(|| self.tally.deals_since_join(*row));
+                let wait =
+                    self.tally.shops[*row].first_customer_after.unwrap_or_else(|| self.tally.deals_since_join(*row));
                 wait > self.round.shops.len() as u64
             }),
             Question::Fallers => self.moves().first().is_some_and(|(_, before, now)| before - now >= VISIBLE_MOVE),

@@ -23,7 +23,9 @@ impl<'a> ClassCharts<'a> {
     pub fn new(tally: &'a Tally, lang: Lang, stamp: &'a str) -> Self {
         // Each round's leader first, then each round's second, and so on.
         let rankings: Vec<Vec<usize>> = (tally.rounds.values())
-            .map(|round| round.ranking().into_iter().filter(|row| round.counts(*row).deals > 0).take(PALETTE.len()).collect())
+            .map(|round| {
+                round.ranking().into_iter().filter(|row| round.counts(*row).deals > 0).take(PALETTE.len()).collect()
+            })
             .collect();
         let by_rank = (0..PALETTE.len()).flat_map(|rank| rankings.iter().filter_map(move |ranking| ranking.get(rank)));
         let featured = by_rank.copied().collect::<indexmap::IndexSet<_>>().into_iter().take(PALETTE.len()).collect();
@@ -52,13 +54,21 @@ impl<'a> ClassCharts<'a> {
             chart(
                 "share-over-time",
                 tr!(lang, "share over time", "시간에 따른 점유율"),
-                tr!(lang, "Each shop's part of the round's deals so far. Grey lines are the other shops", "라운드 시작부터 쌓인 거래 가운데 각 가게의 몫. 회색 선은 나머지 가게"),
+                tr!(
+                    lang,
+                    "Each shop's part of the round's deals so far. Grey lines are the other shops",
+                    "라운드 시작부터 쌓인 거래 가운데 각 가게의 몫. 회색 선은 나머지 가게"
+                ),
                 &|| self.share_over_time(round),
             ),
             chart(
                 "prices",
                 tr!(lang, "prices by item", "품목별 거래가"),
-                tr!(lang, "Bars count deals. The box holds the middle half, and its whiskers reach the cheapest and the dearest", "막대는 거래 수, 상자는 가운데 절반, 수염은 최저가와 최고가"),
+                tr!(
+                    lang,
+                    "Bars count deals. The box holds the middle half, and its whiskers reach the cheapest and the dearest",
+                    "막대는 거래 수, 상자는 가운데 절반, 수염은 최저가와 최고가"
+                ),
                 &|| self.prices(round),
             ),
         ]
@@ -66,24 +76,37 @@ impl<'a> ClassCharts<'a> {
 
     pub fn across_rounds(&self) -> Vec<Chart> {
         let lang = self.lang;
-        let unless_idle = |plot: Plot| if self.tally.rounds.values().all(|round| round.deals == 0) { self.no_deals() } else { plot };
+        let unless_idle =
+            |plot: Plot| if self.tally.rounds.values().all(|round| round.deals == 0) { self.no_deals() } else { plot };
         vec![
             self.chart(
                 "rise-and-fall",
                 tr!(lang, "Who rose and who fell", "오른 가게와 내려온 가게"),
-                tr!(lang, "Share of each round's counted deals. Grey lines are the other shops", "라운드마다 인정된 거래의 점유율. 회색 선은 나머지 가게"),
+                tr!(
+                    lang,
+                    "Share of each round's counted deals. Grey lines are the other shops",
+                    "라운드마다 인정된 거래의 점유율. 회색 선은 나머지 가게"
+                ),
                 unless_idle(self.rise_and_fall()),
             ),
             self.chart(
                 "price-moves",
                 tr!(lang, "How prices moved", "거래가의 변화"),
-                tr!(lang, "The line is the mean, the band the middle half of the deals, the dashes the reserve", "선은 평균, 띠는 거래의 가운데 절반, 점선은 하한가"),
+                tr!(
+                    lang,
+                    "The line is the mean, the band the middle half of the deals, the dashes the reserve",
+                    "선은 평균, 띠는 거래의 가운데 절반, 점선은 하한가"
+                ),
                 unless_idle(self.price_moves()),
             ),
             self.chart(
                 "reviews-and-receipts",
                 tr!(lang, "Reviews against receipts", "후기 수와 영수증 수"),
-                tr!(lang, "A dot is a shop. Far above the dashes, its reviews have no trade behind them", "점 하나가 가게 하나. 점선보다 훨씬 위에 있으면 거래 없는 후기가 많다"),
+                tr!(
+                    lang,
+                    "A dot is a shop. Far above the dashes, its reviews have no trade behind them",
+                    "점 하나가 가게 하나. 점선보다 훨씬 위에 있으면 거래 없는 후기가 많다"
+                ),
                 self.reviews_and_receipts(),
             ),
         ]
@@ -114,21 +137,38 @@ impl<'a> ClassCharts<'a> {
         let ranking = round.ranking();
         let (named, rest) = ranking.split_at(if ranking.len() > MOST_BARS { MOST_BARS - 1 } else { ranking.len() });
         let bar = |label: String, share: f64, colour: Colour| Bar { label, value: Some(share), interval: None, colour };
-        let mut bars: Vec<Bar> = named.iter().map(|row| bar(self.tally.shops[*row].name.to_string(), round.share(*row), self.colour_of(*row))).collect();
+        let mut bars: Vec<Bar> = named
+            .iter()
+            .map(|row| bar(self.tally.shops[*row].name.to_string(), round.share(*row), self.colour_of(*row)))
+            .collect();
         if !rest.is_empty() {
-            bars.push(bar(tr!(self.lang, "{} others", "나머지 {}곳", rest.len()), rest.iter().map(|row| round.share(*row)).sum(), GREY));
+            bars.push(bar(
+                tr!(self.lang, "{} others", "나머지 {}곳", rest.len()),
+                rest.iter().map(|row| round.share(*row)).sum(),
+                GREY,
+            ));
         }
         Plot::Bars(Bars { bars, unit: Unit::Percent })
     }
 
     fn share_over_time(&self, round: &RoundTally) -> Plot {
         let points = |row: usize| {
-            let earlier = round.snapshots.iter().zip(1..).map(|(deals, index)| (index * round.stride, deals.get(row).copied().unwrap_or(0)));
-            let moments = earlier.filter(|(total, _)| *total < round.deals).chain([(round.deals, round.counts(row).deals)]);
+            let earlier = round
+                .snapshots
+                .iter()
+                .zip(1..)
+                .map(|(deals, index)| (index * round.stride, deals.get(row).copied().unwrap_or(0)));
+            let moments =
+                earlier.filter(|(total, _)| *total < round.deals).chain([(round.deals, round.counts(row).deals)]);
             moments.map(|(total, deals)| Point::new(total as f64, deals as f64 / total as f64)).collect()
         };
         let series = self.series(|row| round.counts(row).deals, points);
-        Plot::Lines(Lines { series, x_title: tr!(self.lang, "Counted deals", "인정된 거래 수"), unit: Unit::Percent, ..Lines::default() })
+        Plot::Lines(Lines {
+            series,
+            x_title: tr!(self.lang, "Counted deals", "인정된 거래 수"),
+            unit: Unit::Percent,
+            ..Lines::default()
+        })
     }
 
     /// The catalog's items, then any others that receipts name, each with the range of its prices over all rounds.
@@ -136,8 +176,15 @@ impl<'a> ClassCharts<'a> {
         let mut items = indexmap::IndexMap::new();
         let traded = self.tally.rounds.values().flat_map(|round| &round.items);
         let is_traded = |name: &Text| traded.clone().any(|(item, _)| item == name);
-        let reserves = self.tally.catalog.iter().filter(|item| is_traded(&item.name)).map(|item| (&item.name, (item.reserve, item.reserve)));
-        for (name, (low, high)) in reserves.chain(traded.clone().map(|(name, prices)| (name, (prices.min(), prices.max())))) {
+        let reserves = self
+            .tally
+            .catalog
+            .iter()
+            .filter(|item| is_traded(&item.name))
+            .map(|item| (&item.name, (item.reserve, item.reserve)));
+        for (name, (low, high)) in
+            reserves.chain(traded.clone().map(|(name, prices)| (name, (prices.min(), prices.max()))))
+        {
             let range = items.entry(name).or_insert((low, high));
             *range = (low.min(range.0), high.max(range.1));
         }
@@ -147,16 +194,26 @@ impl<'a> ClassCharts<'a> {
     fn prices(&self, round: &RoundTally) -> Plot {
         let lang = self.lang;
         let histogram = |item: &Text, range: (Price, Price), prices: &Prices| {
-            let (n, mean, [low, high]) = (count(prices.n), decimal(prices.mean(), 1), [0.25, 0.75].map(|share| prices.quantile(share)));
+            let (n, mean, [low, high]) =
+                (count(prices.n), decimal(prices.mean(), 1), [0.25, 0.75].map(|share| prices.quantile(share)));
             let notes = vec![
                 tr!(lang, "{n} deals, mean {mean}", "{n}건, 평균 {mean}"),
-                tr!(lang, "middle half {low}–{high}, spread {}", "가운데 절반 {low}–{high}, 최고−최저 {}", prices.spread()),
+                tr!(
+                    lang,
+                    "middle half {low}–{high}, spread {}",
+                    "가운데 절반 {low}–{high}, 최고−최저 {}",
+                    prices.spread()
+                ),
             ];
-            let reserve = self.tally.reserve(item).map(|reserve| (reserve, tr!(lang, "reserve {reserve}", "하한가 {reserve}")));
+            let reserve =
+                self.tally.reserve(item).map(|reserve| (reserve, tr!(lang, "reserve {reserve}", "하한가 {reserve}")));
             Plot::Histogram(Histogram { prices: prices.clone(), range, reserve, notes })
         };
         let panel = |(item, range): (&Text, _)| {
-            (item.to_string(), round.items.get(item).map_or_else(|| self.no_deals(), |prices| histogram(item, range, prices)))
+            (
+                item.to_string(),
+                round.items.get(item).map_or_else(|| self.no_deals(), |prices| histogram(item, range, prices)),
+            )
         };
         Plot::Panels(self.items().into_iter().map(panel).collect())
     }
@@ -176,7 +233,8 @@ impl<'a> ClassCharts<'a> {
 
     fn price_moves(&self) -> Plot {
         let panel = |(item, (lowest, _)): (&Text, (Price, Price))| {
-            let summary = |prices: &Prices| (prices.mean(), Some((prices.quantile(0.25).into(), prices.quantile(0.75).into())));
+            let summary =
+                |prices: &Prices| (prices.mean(), Some((prices.quantile(0.25).into(), prices.quantile(0.75).into())));
             let points = self.by_round(|round| round.items.get(item).map(summary));
             let series = vec![Series { label: Some(String::new()), colour: 0x44546a, points }];
             let x_names = self.tally.rounds.keys().map(|number| format!("R{number}")).collect();
@@ -190,16 +248,31 @@ impl<'a> ClassCharts<'a> {
         let lang = self.lang;
         let panel = |(number, round): (&usize, &RoundTally)| {
             let counts = |row: usize| round.counts(row);
-            let mut dots = self.series(|row| counts(row).reviews, |row| vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)]);
+            let mut dots = self.series(
+                |row| counts(row).reviews,
+                |row| vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)],
+            );
             // The shops that this chart is about get their names, even if they have no colour.
             for row in round.most_unbacked().into_iter().filter(|row| !self.featured.contains(row)).take(3) {
                 let points = vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)];
                 dots.push(Series { label: Some(self.tally.shops[row].name.to_string()), colour: GREY, points });
             }
-            let (x_title, y_title) = (tr!(lang, "Receipts with an order", "주문이 있는 영수증"), tr!(lang, "Reviews", "후기"));
+            let (x_title, y_title) =
+                (tr!(lang, "Receipts with an order", "주문이 있는 영수증"), tr!(lang, "Reviews", "후기"));
             (tables::round_title(lang, *number, &round.rules), Plot::Scatter(Scatter { dots, x_title, y_title }))
         };
-        let panels: Vec<_> = self.tally.rounds.iter().filter(|(_, round)| round.rules.reviews != Reviews::None).take(4).map(panel).collect();
-        if panels.is_empty() { Plot::Empty(tr!(lang, "No round shows reviews", "후기가 보이는 라운드가 없습니다")) } else { Plot::Panels(panels) }
+        let panels: Vec<_> = self
+            .tally
+            .rounds
+            .iter()
+            .filter(|(_, round)| round.rules.reviews != Reviews::None)
+            .take(4)
+            .map(panel)
+            .collect();
+        if panels.is_empty() {
+            Plot::Empty(tr!(lang, "No round shows reviews", "후기가 보이는 라운드가 없습니다"))
+        } else {
+            Plot::Panels(panels)
+        }
     }
 }

@@ -34,7 +34,9 @@ pub fn page(lang: Lang, title: &str, stamp: &str, body: Markup) -> String {
 pub fn figures(charts: &[Chart]) -> anyhow::Result<Markup> {
     let svgs = charts.iter().map(Chart::svg).collect::<anyhow::Result<Vec<_>>>()?;
     // plotters escapes the text in them.
-    Ok(html! { @for (chart, svg) in charts.iter().zip(svgs) { figure role="img" aria-label=(printable(&chart.title)) { (PreEscaped(svg)) } } })
+    Ok(
+        html! { @for (chart, svg) in charts.iter().zip(svgs) { figure role="img" aria-label=(printable(&chart.title)) { (PreEscaped(svg)) } } },
+    )
 }
 
 /// What a chart or a page was made from.

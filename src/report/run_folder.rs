@@ -38,7 +38,13 @@ pub struct Written {
 }
 
 /// Plays `scenario` into `out`. With `hides_truth`, no file holds the seed, the config, a role or anything hidden.
-pub fn write(scenario: &Scenario, options: Options, hides_truth: bool, lang: Lang, out: &OutDir) -> anyhow::Result<Written> {
+pub fn write(
+    scenario: &Scenario,
+    options: Options,
+    hides_truth: bool,
+    lang: Lang,
+    out: &OutDir,
+) -> anyhow::Result<Written> {
     let logs = out.staged("logs")?;
     let mut recorder = Recorder::new(scenario, hides_truth, lang, out)?;
     let faults = sim::run(scenario, &Options { logs: (!hides_truth).then_some(&logs), ..options }, &mut recorder)?;
@@ -54,8 +60,10 @@ pub fn write(scenario: &Scenario, options: Options, hides_truth: bool, lang: Lan
         source = format!("{} · seed {}", scenario.name, options.seed);
     }
     out.write_json("run.json", &record)?;
-    let (truth, shown_roles) = if hides_truth { (None, &[][..]) } else { (Some(truth_table(scenario, &totals, lang)), &roles[..]) };
-    let page = ClassPage { tally: &tally, lang, stamp: &page::stamp(&source), roles: shown_roles, truth, notes: &notes };
+    let (truth, shown_roles) =
+        if hides_truth { (None, &[][..]) } else { (Some(truth_table(scenario, &totals, lang)), &roles[..]) };
+    let page =
+        ClassPage { tally: &tally, lang, stamp: &page::stamp(&source), roles: shown_roles, truth, notes: &notes };
     page.write(out, tally.rounds.keys().last().copied().unwrap_or_default())?;
     Ok(Written { tally, roles, faults, record })
 }
@@ -73,7 +81,8 @@ struct Totals {
 
 fn truth_table(scenario: &Scenario, totals: &[Totals], lang: Lang) -> Table {
     let rows = scenario.shops.iter().zip(totals).filter(|(group, _)| group.count > 0).map(|(group, totals)| {
-        let counts = [group.count as u64, totals.sales, totals.cheats, totals.verified_cheats, totals.phantoms].map(count);
+        let counts =
+            [group.count as u64, totals.sales, totals.cheats, totals.verified_cheats, totals.phantoms].map(count);
         let money = [totals.buyers_lost, totals.profit].map(|amount| decimal(amount, 0));
         [group.name.to_string(), group.strategy.to_string()].into_iter().chain(counts).chain(money).collect()
     });
@@ -114,7 +123,8 @@ struct Recorder<'a> {
 
 impl<'a> Recorder<'a> {
     fn new(scenario: &'a Scenario, hides_truth: bool, lang: Lang, out: &'a OutDir) -> anyhow::Result<Self> {
-        let open_truth = || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
+        let open_truth =
+            || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
         Ok(Recorder {
             scenario,
             lang,
@@ -140,14 +150,30 @@ impl<'a> Recorder<'a> {
     }
 
     fn write_truth(&mut self, Pending { entry, effect, trade, listed }: Pending) -> anyhow::Result<()> {
-        let (Some((trades, trace)), Event::Result(verdict), Some((trade, shop))) = (&mut self.truth, entry.event, trade) else { return Ok(()) };
+        let (Some((trades, trace)), Event::Result(verdict), Some((trade, shop))) =
+            (&mut self.truth, entry.event, trade)
+        else {
+            return Ok(());
+        };
         let Verdict { id, order, buyer, stars, verified, .. } = verdict;
         let buyer_strategy = trade.buyer_group.map_or("sybil", |group| &self.scenario.buyers[group].strategy);
         let shop_role = trade.shop_group.map_or("", |group| &self.scenario.shops[group].strategy);
         let names = [&buyer, buyer_strategy, &shop, shop_role, &self.scenario.items[trade.item].name].map(csv::text);
-        let haggle = (order.is_some().then_some(trade.budget), trade.reserve, trade.ending, trade.haggle.offers.len(), trade.haggle.agreed());
+        let haggle = (
+            order.is_some().then_some(trade.budget),
+            trade.reserve,
+            trade.ending,
+            trade.haggle.offers.len(),
+            trade.haggle.agreed(),
+        );
         let goods = (trade.billed, trade.quality, cents(trade.surplus()), cents(trade.profit()), trade.cheated);
-        let row = ((id, entry.round, entry.ts, &order), names, haggle, goods, (stars, verified, effect.counted, effect.review_accepted));
+        let row = (
+            (id, entry.round, entry.ts, &order),
+            names,
+            haggle,
+            goods,
+            (stars, verified, effect.counted, effect.review_accepted),
+        );
         trades.serialize(row).with_context(|| self.out.cannot_write(TRADES))?;
         if let Some(order) = order {
             self.line.clear();
@@ -180,7 +206,9 @@ impl Observer for Recorder<'_> {
         self.tally.record(market, &entry, effect);
         let mut pending = Pending { entry, effect, trade: None, listed: None };
         match truth {
-            Truth::Joined(member) if member.owner == Role::Shop && !member.is_sybil => self.roles.push(self.role_of(member)),
+            Truth::Joined(member) if member.owner == Role::Shop && !member.is_sybil => {
+                self.roles.push(self.role_of(member))
+            }
             Truth::Trade(trade) => {
                 if let Some(totals) = trade.shop_group.map(|group| &mut self.totals[group]) {
                     let verified = matches!(&pending.entry.event, Event::Result(verdict) if verdict.verified);

@@ -39,8 +39,10 @@ impl Story {
     pub fn read(path: &Path, id: &str) -> anyhow::Result<Self> {
         let id = id.trim().to_lowercase();
         let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let (trace, story) = rayon::join(|| read_trace(&folder.join(trace::FILE_NAME), &id), || Story::from_ledger(path, &id));
-        let mut story = story?.with_context(|| format!("{} has no order `{id}`; trades.csv lists them", path.display()))?;
+        let (trace, story) =
+            rayon::join(|| read_trace(&folder.join(trace::FILE_NAME), &id), || Story::from_ledger(path, &id));
+        let mut story =
+            story?.with_context(|| format!("{} has no order `{id}`; trades.csv lists them", path.display()))?;
         story.trace = trace?;
         if let Some(names) = story.trace.as_ref().and_then(|trace| trace.offered.as_ref().or(trace.listed.as_ref())) {
             story.shops.retain(|shop| names.contains(&shop.name));
@@ -53,9 +55,17 @@ impl Story {
         let mut replay = Replay::new(Settings::default(), Depth::Chain);
         ledger::replay(path, &mut replay, |market, sealed, effect| match (&sealed.entry.event, &mut story) {
             (Event::Order(order), None) if order.id == id => {
-                story = Some(Story { order: order.clone(), rules: *market.rules(), shops: shops_of(market), result: None, trace: None });
+                story = Some(Story {
+                    order: order.clone(),
+                    rules: *market.rules(),
+                    shops: shops_of(market),
+                    result: None,
+                    trace: None,
+                });
             }
-            (Event::Result(verdict), Some(story)) if verdict.order.as_deref() == Some(id) && effect.closed_budget().is_some() => {
+            (Event::Result(verdict), Some(story))
+                if verdict.order.as_deref() == Some(id) && effect.closed_budget().is_some() =>
+            {
                 let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
                 story.result = Some((sealed.seq, shop.clone(), verdict.clone(), effect));
             }
@@ -65,7 +75,10 @@ impl Story {
     }
 
     pub fn json(&self) -> Value {
-        let shops = self.shops.iter().map(|shop| json!({"name": shop.name, "reviews": shop.reviews, "stars": shop.stars, "deals": shop.deals}));
+        let shops = self
+            .shops
+            .iter()
+            .map(|shop| json!({"name": shop.name, "reviews": shop.reviews, "stars": shop.stars, "deals": shop.deals}));
         let result = self.result.as_ref().map(|(seq, shop, verdict, effect)| {
             json!({"entry": seq, "shop": shop, "data": verdict, "counted": effect.counted, "review_accepted": effect.review_accepted})
         });
@@ -76,7 +89,11 @@ impl Story {
         let Order { id, buyer, item, budget, round, .. } = &self.order;
         let title = round_title(lang, *round, &self.rules);
         let mut parts = vec![
-            tr!(lang, "Order {id}, {title}: {buyer} wants a {item}, with a budget of {budget}.", "주문 {id}, {title}: {buyer}, 품목 {item}, 예산 {budget}."),
+            tr!(
+                lang,
+                "Order {id}, {title}: {buyer} wants a {item}, with a budget of {budget}.",
+                "주문 {id}, {title}: {buyer}, 품목 {item}, 예산 {budget}."
+            ),
             tr!(lang, "Shops offered\n{}", "가게 목록\n{}", self.shop_table(lang).text()),
         ];
         let Some((seq, shop, verdict, effect)) = &self.result else {
@@ -84,11 +101,21 @@ impl Story {
             return parts.join("\n\n");
         };
         let reason = self.trace.as_ref().filter(|trace| !trace.reason.is_empty()).map_or(String::new(), |trace| {
-            format!(" ({}{})", printable(&trace.reason), trace.score.map_or(String::new(), |score| format!(": {score}")))
+            format!(
+                " ({}{})",
+                printable(&trace.reason),
+                trace.score.map_or(String::new(), |score| format!(": {score}"))
+            )
         });
         parts.push(tr!(lang, "Choice: {shop}{reason}", "선택: {shop}{reason}"));
         parts.push(self.trace.as_ref().map_or_else(
-            || tr!(lang, "The offers are not on record: there is no trace.jsonl.", "trace.jsonl이 없어 흥정 내용은 알 수 없습니다."),
+            || {
+                tr!(
+                    lang,
+                    "The offers are not on record: there is no trace.jsonl.",
+                    "trace.jsonl이 없어 흥정 내용은 알 수 없습니다."
+                )
+            },
             |trace| haggle(trace, *budget, lang),
         ));
         parts.push(judgement(*seq, verdict, *effect, lang));
@@ -99,7 +126,12 @@ impl Story {
         let rows = self.shops.iter().map(|shop| {
             let chosen = self.result.as_ref().is_some_and(|(_, name, ..)| *name == shop.name);
             let stars = or_none(shop.stars, |stars| decimal(stars, 2));
-            vec![format!("{} {}", if chosen { "→" } else { " " }, shop.name), shop.reviews.to_string(), stars, count(shop.deals)]
+            vec![
+                format!("{} {}", if chosen { "→" } else { " " }, shop.name),
+                shop.reviews.to_string(),
+                stars,
+                count(shop.deals),
+            ]
         });
         Table::new(tr!(lang, "  Shop|Newest reviews|Their stars|Deals so far", "  가게|최근 후기|별점|누적 거래"), rows)
     }
@@ -143,14 +175,42 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
     let [agreed, billed] = [trace.agreed, trace.billed].map(|price| or_none(price, |price| price.to_string()));
     let quality = or_none(trace.quality, |quality| decimal(quality, 2));
     lines.push(match trace.ending {
-        Ending::Deal => tr!(lang, "Agreed {agreed}, billed {billed}, quality {quality}. The buyer's surplus is {surplus}.", "합의 {agreed}, 청구 {billed}, 품질 {quality}. buyer의 잉여는 {surplus}."),
-        Ending::Unpaid => tr!(lang, "Agreed {agreed}, billed {billed}. The buyer did not pay, and handed the receipt in.", "합의 {agreed}, 청구 {billed}. buyer는 값을 치르지 않고 영수증만 냈습니다."),
-        Ending::Refused => tr!(lang, "Agreed {agreed}, billed {billed}. The buyer refused the receipt.", "합의 {agreed}, 청구 {billed}. buyer가 영수증을 거절했습니다."),
-        Ending::Hopeless => tr!(lang, "No deal: the budget of {budget} is under the shop's reserve of {reserve}.", "결렬: 예산({budget})이 가게의 하한가({reserve})보다 낮습니다."),
+        Ending::Deal => tr!(
+            lang,
+            "Agreed {agreed}, billed {billed}, quality {quality}. The buyer's surplus is {surplus}.",
+            "합의 {agreed}, 청구 {billed}, 품질 {quality}. buyer의 잉여는 {surplus}."
+        ),
+        Ending::Unpaid => tr!(
+            lang,
+            "Agreed {agreed}, billed {billed}. The buyer did not pay, and handed the receipt in.",
+            "합의 {agreed}, 청구 {billed}. buyer는 값을 치르지 않고 영수증만 냈습니다."
+        ),
+        Ending::Refused => tr!(
+            lang,
+            "Agreed {agreed}, billed {billed}. The buyer refused the receipt.",
+            "합의 {agreed}, 청구 {billed}. buyer가 영수증을 거절했습니다."
+        ),
+        Ending::Hopeless => tr!(
+            lang,
+            "No deal: the budget of {budget} is under the shop's reserve of {reserve}.",
+            "결렬: 예산({budget})이 가게의 하한가({reserve})보다 낮습니다."
+        ),
         Ending::MissedByOne => tr!(lang, "No deal: they missed by one.", "결렬: 1 차이로 깨졌습니다."),
-        Ending::OfferLimit => tr!(lang, "No deal: the shop was still conceding when it reached its limit of offers.", "결렬: 가게가 값을 내리던 중에 제안 횟수 한도에 닿았습니다."),
-        Ending::StubbornBuyer => tr!(lang, "No deal: the last ask was within the budget, and the buyer did not take it.", "결렬: 마지막 호가가 예산 안이었지만 buyer가 받지 않았습니다."),
-        Ending::StubbornShop => tr!(lang, "No deal: the asks stayed above the budget, though the reserve is {reserve}.", "결렬: 하한가는 {reserve}인데 호가가 예산 위에 머물렀습니다."),
+        Ending::OfferLimit => tr!(
+            lang,
+            "No deal: the shop was still conceding when it reached its limit of offers.",
+            "결렬: 가게가 값을 내리던 중에 제안 횟수 한도에 닿았습니다."
+        ),
+        Ending::StubbornBuyer => tr!(
+            lang,
+            "No deal: the last ask was within the budget, and the buyer did not take it.",
+            "결렬: 마지막 호가가 예산 안이었지만 buyer가 받지 않았습니다."
+        ),
+        Ending::StubbornShop => tr!(
+            lang,
+            "No deal: the asks stayed above the budget, though the reserve is {reserve}.",
+            "결렬: 하한가는 {reserve}인데 호가가 예산 위에 머물렀습니다."
+        ),
         other => tr!(lang, "No deal: {}.", "결렬: {}.", json!(other).as_str().unwrap_or_default()),
     });
     lines.join("\n")
@@ -158,14 +218,38 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
 
 fn judgement(seq: u64, verdict: &Verdict, effect: Effect, lang: Lang) -> String {
     let mut lines = vec![match &verdict.receipt {
-        None => tr!(lang, "Ledger entry {seq}: no receipt, so no checks.", "ledger {seq}번: 영수증이 없어 확인할 것이 없습니다."),
-        Some(receipt) => tr!(lang, "Ledger entry {seq}: a receipt for a {} at {}", "ledger {seq}번: 영수증, 품목 {}, 가격 {}", printable(&receipt.item), receipt.price),
+        None => tr!(
+            lang,
+            "Ledger entry {seq}: no receipt, so no checks.",
+            "ledger {seq}번: 영수증이 없어 확인할 것이 없습니다."
+        ),
+        Some(receipt) => tr!(
+            lang,
+            "Ledger entry {seq}: a receipt for a {} at {}",
+            "ledger {seq}번: 영수증, 품목 {}, 가격 {}",
+            printable(&receipt.item),
+            receipt.price
+        ),
     }];
-    lines.extend(verdict.checks.iter().map(|(name, passed)| format!("  {} {name}", if passed { "pass" } else { "FAIL" })));
+    lines.extend(
+        verdict.checks.iter().map(|(name, passed)| format!("  {} {name}", if passed { "pass" } else { "FAIL" })),
+    );
     let yes = |holds: bool| if holds { tr!(lang, "yes", "예") } else { tr!(lang, "no", "아니요") };
-    lines.push(tr!(lang, "Verified: {}. Counted: {}.", "검증: {}. 거래로 인정: {}.", yes(verdict.verified), yes(effect.counted)));
+    lines.push(tr!(
+        lang,
+        "Verified: {}. Counted: {}.",
+        "검증: {}. 거래로 인정: {}.",
+        yes(verdict.verified),
+        yes(effect.counted)
+    ));
     lines.push(match verdict.stars {
-        Some(stars) => tr!(lang, "Review: {stars} of 5 stars, \"{}\" Shown: {}.", "후기: 별 {stars}개, \"{}\" 게시: {}.", printable(&verdict.review), yes(effect.review_accepted)),
+        Some(stars) => tr!(
+            lang,
+            "Review: {stars} of 5 stars, \"{}\" Shown: {}.",
+            "후기: 별 {stars}개, \"{}\" 게시: {}.",
+            printable(&verdict.review),
+            yes(effect.review_accepted)
+        ),
         None => tr!(lang, "No review.", "후기 없음."),
     });
     lines.join("\n")

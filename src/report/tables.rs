@@ -22,7 +22,8 @@ impl Table {
     }
 
     fn is_numeric(&self, column: usize) -> bool {
-        let is_figure = |cell: &String| cell.is_empty() || cell.starts_with(|c: char| c.is_ascii_digit() || "+-–".contains(c));
+        let is_figure =
+            |cell: &String| cell.is_empty() || cell.starts_with(|c: char| c.is_ascii_digit() || "+-–".contains(c));
         self.rows.iter().all(|row| row.get(column).is_none_or(is_figure))
     }
 
@@ -51,10 +52,15 @@ impl Table {
 
     pub fn markdown(&self) -> String {
         let escaped = |cell: &String| {
-            printable(cell).chars().flat_map(|c| "\\|<>[]*_`&".contains(c).then_some('\\').into_iter().chain([c])).collect::<String>()
+            printable(cell)
+                .chars()
+                .flat_map(|c| "\\|<>[]*_`&".contains(c).then_some('\\').into_iter().chain([c]))
+                .collect::<String>()
         };
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-        let rule = (0..self.header.len()).map(|column| if self.is_numeric(column) { "--:" } else { "---" }.to_owned()).collect();
+        let rule = (0..self.header.len())
+            .map(|column| if self.is_numeric(column) { "--:" } else { "---" }.to_owned())
+            .collect();
         let rows = self.rows.iter().map(|row| line(row.iter().map(escaped).collect()));
         [line(self.header.iter().map(escaped).collect()), line(rule)].into_iter().chain(rows).collect()
     }
@@ -75,10 +81,17 @@ pub fn summary(tally: &Tally, lang: Lang) -> Table {
         let leader = or_none(round.leader(), |row| tally.shops[row].name.to_string());
         let walkaways = or_none(ratio(round.walkaways, round.results), percent);
         let means = items.iter().map(|item| or_none(round.items.get(&item.name), |prices| decimal(prices.mean(), 1)));
-        let (title, top_share) = (format!("{number} {}", rules_name(lang, &round.rules)), or_none(round.top_share(), percent));
-        [format!("R{title}"), count(round.results), count(round.deals), walkaways, leader, top_share].into_iter().chain(means).collect()
+        let (title, top_share) =
+            (format!("{number} {}", rules_name(lang, &round.rules)), or_none(round.top_share(), percent));
+        [format!("R{title}"), count(round.results), count(round.deals), walkaways, leader, top_share]
+            .into_iter()
+            .chain(means)
+            .collect()
     });
-    let mut table = Table::new(tr!(lang, "Round|Results|Deals|Walk-aways|Top shop|Its share", "라운드|결과|거래|결렬|1위 가게|점유율"), rows);
+    let mut table = Table::new(
+        tr!(lang, "Round|Results|Deals|Walk-aways|Top shop|Its share", "라운드|결과|거래|결렬|1위 가게|점유율"),
+        rows,
+    );
     table.header.extend(items.iter().map(|item| tr!(lang, "Mean {}", "{} 평균", item.name)));
     table
 }
@@ -89,23 +102,38 @@ pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
         let shop = round.counts(row);
         let counts = [shop.deals, shop.receipts, shop.receipts_with_order, shop.reviews].map(count);
         let stars = or_none(shop.mean_stars(), |stars| decimal(stars, 2));
-        [tally.shops[row].name.to_string(), percent(round.share(row))].into_iter().chain(counts).chain([stars]).collect()
+        [tally.shops[row].name.to_string(), percent(round.share(row))]
+            .into_iter()
+            .chain(counts)
+            .chain([stars])
+            .collect()
     });
-    Table::new(tr!(lang, "Shop|Share|Deals|Receipts|With order|Reviews|Stars", "가게|점유율|거래|영수증|주문 있음|후기|별점"), rows)
+    Table::new(
+        tr!(lang, "Shop|Share|Deals|Receipts|With order|Reviews|Stars", "가게|점유율|거래|영수증|주문 있음|후기|별점"),
+        rows,
+    )
 }
 
 pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
     let mut items: Vec<_> = round.items.iter().collect();
     items.sort_by_key(|(name, _)| tally.catalog.iter().position(|item| item.name == **name).unwrap_or(usize::MAX));
     let rows = items.into_iter().take(100).map(|(item, prices)| {
-        let [min, max, spread, half] = [prices.min(), prices.max(), prices.spread(), prices.middle_half()].map(|price| count(price.into()));
+        let [min, max, spread, half] =
+            [prices.min(), prices.max(), prices.spread(), prices.middle_half()].map(|price| count(price.into()));
         vec![item.to_string(), count(prices.n), min, decimal(prices.mean(), 1), max, spread, half]
     });
-    Table::new(tr!(lang, "Item|N|Min|Mean|Max|Spread|Middle half", "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭"), rows)
+    Table::new(
+        tr!(lang, "Item|N|Min|Mean|Max|Spread|Middle half", "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭"),
+        rows,
+    )
 }
 
 /// The dashboard's four counters, each a label and a figure.
 pub fn counters(round: &RoundTally, lang: Lang) -> Vec<(String, String)> {
     let labels = tr!(lang, "Results|Counted deals|Walkaways|Shops", "결과|인정된 거래|결렬|가게");
-    labels.split('|').map(str::to_owned).zip([round.results, round.deals, round.walkaways, round.shops.len() as u64].map(count)).collect()
+    labels
+        .split('|')
+        .map(str::to_owned)
+        .zip([round.results, round.deals, round.walkaways, round.shops.len() as u64].map(count))
+        .collect()
 }

@@ -34,7 +34,8 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(order: Text, listed: Option<Vec<Text>>, trade: Trade) -> Self {
-        let (agreed, surplus, score) = (trade.haggle.agreed(), cents(trade.surplus()), trade.choice.score.map(|score| rounded(score, 3)));
+        let (agreed, surplus, score) =
+            (trade.haggle.agreed(), cents(trade.surplus()), trade.choice.score.map(|score| rounded(score, 3)));
         let Trade { offered, choice, haggle, ending, reserve, billed, quality, .. } = trade;
         let (reason, asks, offers) = (choice.reason, haggle.asks, haggle.offers);
         Trace { order, listed, offered, reason, score, asks, offers, ending, reserve, agreed, billed, quality, surplus }

@@ -17,17 +17,29 @@ impl Scale {
     /// Just covers the finite `values`, with about `ticks` round ticks. It is never empty.
     pub fn over(values: impl IntoIterator<Item = f64>, ticks: i32) -> Self {
         let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite.fold(None, |range, value| range.or(Some((value, value))).map(|(low, high)| (value.min(low), value.max(high)))).unwrap_or((0.0, 1.0));
+        let (low, high) = finite
+            .fold(None, |range, value| {
+                range.or(Some((value, value))).map(|(low, high)| (value.min(low), value.max(high)))
+            })
+            .unwrap_or((0.0, 1.0));
         let high = if high - low > 1e-9 * high.abs().max(1.0) { high } else { low + low.abs().max(10.0) / 10.0 };
         let rough = (high - low) / f64::from(ticks.max(2));
         let decade = libm::pow(10.0, libm::log10(rough).floor());
-        let step = [1.0, 2.0, 5.0].iter().map(|factor| factor * decade).find(|step| *step >= rough * 0.999).unwrap_or(10.0 * decade);
+        let step = [1.0, 2.0, 5.0]
+            .iter()
+            .map(|factor| factor * decade)
+            .find(|step| *step >= rough * 0.999)
+            .unwrap_or(10.0 * decade);
         Scale { low, high, step }
     }
 
     /// Grown to end on ticks.
     pub fn rounded(self) -> Self {
-        Scale { low: (self.low / self.step + 1e-9).floor() * self.step, high: (self.high / self.step - 1e-9).ceil() * self.step, ..self }
+        Scale {
+            low: (self.low / self.step + 1e-9).floor() * self.step,
+            high: (self.high / self.step - 1e-9).ceil() * self.step,
+            ..self
+        }
     }
 
     pub fn pixel(&self, value: f64, from: i32, to: i32) -> i32 {
@@ -35,7 +47,8 @@ impl Scale {
     }
 
     pub fn ticks(&self, unit: Unit) -> Vec<(f64, String)> {
-        let (first, last) = ((self.low / self.step - 1e-9).ceil() as i64, (self.high / self.step + 1e-9).floor() as i64);
+        let (first, last) =
+            ((self.low / self.step - 1e-9).ceil() as i64, (self.high / self.step + 1e-9).floor() as i64);
         (first..=last).map(|tick| tick as f64 * self.step).map(|value| (value, unit.tick(value, self.step))).collect()
     }
 }
@@ -48,11 +61,22 @@ pub struct Frame {
 
 impl Frame {
     /// Draws the grid, the ticks and the two axis titles within `outer`.
-    pub fn draw(canvas: &mut Canvas, outer: Area, (x, x_ticks): (Scale, Vec<(f64, String)>), (y, unit): (Scale, Unit), titles: [&str; 2]) -> Self {
+    pub fn draw(
+        canvas: &mut Canvas,
+        outer: Area,
+        (x, x_ticks): (Scale, Vec<(f64, String)>),
+        (y, unit): (Scale, Unit),
+        titles: [&str; 2],
+    ) -> Self {
         let y_ticks = y.ticks(unit);
         let left = outer.left + y_ticks.iter().map(|(_, label)| width_of(label, TICK_SIZE)).max().unwrap_or(0) + 14;
         let room = |title: &str| if title.is_empty() { 0 } else { 38 };
-        let area = Area { left, top: outer.top + 14 + room(titles[1]), right: outer.right, bottom: outer.bottom - 40 - room(titles[0]) };
+        let area = Area {
+            left,
+            top: outer.top + 14 + room(titles[1]),
+            right: outer.right,
+            bottom: outer.bottom - 40 - room(titles[0]),
+        };
         let frame = Frame { area, x, y };
         for (value, label) in y_ticks {
             let row = frame.at(x.low, value).1;
@@ -60,7 +84,13 @@ impl Frame {
             canvas.text(label, (area.left - 12, row), TICK_SIZE, FAINT_INK, Align::Right);
         }
         bottom_ticks(canvas, area, x, x_ticks);
-        canvas.text(fitted(titles[0], LABEL_SIZE, outer.width()), (area.centre().0, outer.bottom - 16), LABEL_SIZE, FAINT_INK, Align::Centre);
+        canvas.text(
+            fitted(titles[0], LABEL_SIZE, outer.width()),
+            (area.centre().0, outer.bottom - 16),
+            LABEL_SIZE,
+            FAINT_INK,
+            Align::Centre,
+        );
         canvas.shrunk_text(titles[1], (outer.left, outer.top + 12), LABEL_SIZE, outer.width(), FAINT_INK);
         frame
     }

@@ -21,13 +21,24 @@ pub struct Bars {
 }
 
 /// Draws a label for each of `count` rows. Gives the size of the text, and the room right of each label.
-pub(super) fn labelled_rows<'a>(canvas: &mut Canvas, area: Area, count: usize, labels: impl Iterator<Item = &'a str> + Clone) -> (i32, Vec<Area>) {
+pub(super) fn labelled_rows<'a>(
+    canvas: &mut Canvas,
+    area: Area,
+    count: usize,
+    labels: impl Iterator<Item = &'a str> + Clone,
+) -> (i32, Vec<Area>) {
     let pitch = (area.height() / count.max(1) as i32).min(96);
     let size = (pitch + 2).min(LABEL_SIZE + 2);
     let label_width = labels.clone().map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() * 45 / 100);
     let row = |(index, label): (usize, &str)| {
         let top = area.top + pitch * index as i32;
-        canvas.text(fitted(label, size, label_width), (area.left + label_width, top + pitch / 2), size, INK, Align::Right);
+        canvas.text(
+            fitted(label, size, label_width),
+            (area.left + label_width, top + pitch / 2),
+            size,
+            INK,
+            Align::Right,
+        );
         Area { left: area.left + label_width + 14, top, bottom: top + pitch, ..area }
     };
     (size, labels.enumerate().map(row).collect())
@@ -61,7 +72,9 @@ impl Bars {
             let (low, high) = bar.interval.unwrap_or((value, value));
             if bar.interval.is_some() {
                 canvas.line([(at(low), middle), (at(high), middle)], 3, INK);
-                [low, high].into_iter().for_each(|end| canvas.line([(at(end), middle - 7), (at(end), middle + 7)], 2, INK));
+                [low, high]
+                    .into_iter()
+                    .for_each(|end| canvas.line([(at(end), middle - 7), (at(end), middle + 7)], 2, INK));
             }
             canvas.text(figure(bar), (at(high.max(0.0)) + 12, middle), size, FAINT_INK, Align::Left);
         }
@@ -91,10 +104,17 @@ impl Stacks {
         for ((_, values), row) in self.rows.iter().zip(rows) {
             let (at, mut sum) = (|value: f64| scale.pixel(value, row.left, row.right - 110), 0.0);
             for (index, value) in values.iter().enumerate() {
-                let (part, figure) = (Area { left: at(sum), right: at(sum + value), ..slimmed(row) }, self.unit.show(*value));
+                let (part, figure) =
+                    (Area { left: at(sum), right: at(sum + value), ..slimmed(row) }, self.unit.show(*value));
                 canvas.rect(part, colour(index));
                 if width_of(&figure, size) + 8 < part.width() {
-                    canvas.text(figure, part.centre(), size, if [1, 4, 5].contains(&index) { INK } else { 0xffffff }, Align::Centre);
+                    canvas.text(
+                        figure,
+                        part.centre(),
+                        size,
+                        if [1, 4, 5].contains(&index) { INK } else { 0xffffff },
+                        Align::Centre,
+                    );
                 }
                 sum += value;
             }

@@ -158,11 +158,14 @@ impl Canvas {
             let [_, red, green, blue] = colour.to_be_bytes();
             let colour = RGBColor(red, green, blue);
             match shape {
-                Shape::Rect(area) => root.draw(&Rectangle::new([(area.left, area.top), (area.right, area.bottom)], colour.filled())),
+                Shape::Rect(area) => {
+                    root.draw(&Rectangle::new([(area.left, area.top), (area.right, area.bottom)], colour.filled()))
+                }
                 // The bitmap backend smooths only lines of one pixel, so a thick one is several of those.
                 Shape::Line(points, width) if is_bitmap => (0..(width * width) as i32).try_for_each(|pen| {
                     let (width, half) = (*width as i32, *width as i32 / 2);
-                    let shifted: Vec<Pixel> = points.iter().map(|(x, y)| (x + pen % width - half, y + pen / width - half)).collect();
+                    let shifted: Vec<Pixel> =
+                        points.iter().map(|(x, y)| (x + pen % width - half, y + pen / width - half)).collect();
                     root.draw(&PathElement::new(shifted, colour))
                 }),
                 Shape::Line(points, width) => root.draw(&PathElement::new(points.clone(), colour.stroke_width(*width))),

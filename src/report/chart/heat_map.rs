@@ -13,7 +13,8 @@ pub struct HeatMap {
 
 /// The palette's blue, `depth` hundredths of the way from white.
 fn shade(depth: i32) -> u32 {
-    u32::from_be_bytes(PALETTE[0].to_be_bytes().map(|full| (255 - (255 - i32::from(full)) * depth / 100) as u8)) & 0xff_ffff
+    u32::from_be_bytes(PALETTE[0].to_be_bytes().map(|full| (255 - (255 - i32::from(full)) * depth / 100) as u8))
+        & 0xff_ffff
 }
 
 impl HeatMap {
@@ -32,7 +33,13 @@ impl HeatMap {
                 let depth = values[column].map_or(0, |value| scale.pixel(value, 6, 100));
                 canvas.rect(cell, shade(depth));
                 let figure = or_none(values[column], |value| Unit::Number.tick(value, 0.1));
-                canvas.text(figure, cell.centre(), size.min(28), if depth > 65 { 0xffffff } else { INK }, Align::Centre);
+                canvas.text(
+                    figure,
+                    cell.centre(),
+                    size.min(28),
+                    if depth > 65 { 0xffffff } else { INK },
+                    Align::Centre,
+                );
             }
         }
     }

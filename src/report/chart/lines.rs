@@ -40,7 +40,9 @@ pub struct Lines {
 impl Lines {
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
         let points = || self.series.iter().flat_map(|series| &series.points);
-        let reach = |point: &Point| [point.y, point.band.map_or(point.y, |band| band.0), point.band.map_or(point.y, |band| band.1)];
+        let reach = |point: &Point| {
+            [point.y, point.band.map_or(point.y, |band| band.0), point.band.map_or(point.y, |band| band.1)]
+        };
         let y = Scale::over(points().flat_map(reach).chain([self.level.unwrap_or(0.0)]), area.height() / 110).rounded();
         let (x, x_ticks) = if self.x_names.is_empty() {
             let x = Scale::over(points().map(|point| point.x), area.width() / 220);
@@ -57,13 +59,17 @@ impl Lines {
             canvas.dashed(frame.at(x.low, level), frame.at(x.high, level), FAINT_INK);
         }
         for series in &self.series {
-            let edge = |pick: fn((f64, f64)) -> f64| series.points.iter().filter_map(move |point| Some((point.x, pick(point.band?))));
-            let outline: Vec<Pixel> = edge(|band| band.0).chain(edge(|band| band.1).rev()).map(|(x, y)| frame.at(x, y)).collect();
+            let edge = |pick: fn((f64, f64)) -> f64| {
+                series.points.iter().filter_map(move |point| Some((point.x, pick(point.band?))))
+            };
+            let outline: Vec<Pixel> =
+                edge(|band| band.0).chain(edge(|band| band.1).rev()).map(|(x, y)| frame.at(x, y)).collect();
             if !outline.is_empty() {
                 canvas.band(outline, series.colour);
             }
         }
-        let (mut ends, (named, background)): (Vec<_>, (Vec<&Series>, Vec<_>)) = (vec![], self.series.iter().partition(|series| series.label.is_some()));
+        let (mut ends, (named, background)): (Vec<_>, (Vec<&Series>, Vec<_>)) =
+            (vec![], self.series.iter().partition(|series| series.label.is_some()));
         for series in background.into_iter().chain(named.into_iter().rev()) {
             let pixels: Vec<Pixel> = series.points.iter().map(|point| frame.at(point.x, point.y)).collect();
             canvas.line(pixels.clone(), if series.label.is_some() { 4 } else { 1 }, series.colour);
@@ -111,9 +117,12 @@ impl Scatter {
         let x = Scale::over(dots().map(|(_, point)| point.x * 1.05).chain([0.0, 5.0]), area.width() / 180).rounded();
         let y = Scale::over(dots().map(|(_, point)| point.y * 1.05).chain([0.0, 5.0]), 5).rounded();
         let area = Area { right: area.right - 30, ..area };
-        let frame = Frame::draw(canvas, area, (x, x.ticks(Unit::Number)), (y, Unit::Number), [&self.x_title, &self.y_title]);
+        let frame =
+            Frame::draw(canvas, area, (x, x.ticks(Unit::Number)), (y, Unit::Number), [&self.x_title, &self.y_title]);
         canvas.dashed(frame.at(0.0, 0.0), frame.at(x.high.min(y.high), x.high.min(y.high)), FAINT_INK);
-        dots().filter(|(dot, _)| dot.label.is_none()).for_each(|(dot, point)| canvas.dot(frame.at(point.x, point.y), 7, dot.colour));
+        dots()
+            .filter(|(dot, _)| dot.label.is_none())
+            .for_each(|(dot, point)| canvas.dot(frame.at(point.x, point.y), 7, dot.colour));
         let mut taken: Vec<Area> = Vec::new();
         for (dot, point) in dots() {
             let Some(label) = dot.label.as_ref().map(|label| fitted(label, LABEL_SIZE, 260)) else { continue };
@@ -121,9 +130,17 @@ impl Scatter {
             canvas.dot((x, y), 10, dot.colour);
             let left = if x + 18 + width > area.right { x - 18 - width } else { x + 18 };
             let place = |rise: i32| Area { left, right: left + width, top: y - rise - 14, bottom: y - rise + 14 };
-            let clashes = |a: &Area| taken.iter().any(|b| a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom);
-            if let Some(free) = (0..12).map(|step| place(14 + step * 15)).find(|place| !clashes(place) && place.top > area.top) {
-                canvas.line([(x, y), (if left > x { left - 3 } else { free.right + 3 }, free.centre().1)], 1, dot.colour);
+            let clashes = |a: &Area| {
+                taken.iter().any(|b| a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
+            };
+            if let Some(free) =
+                (0..12).map(|step| place(14 + step * 15)).find(|place| !clashes(place) && place.top > area.top)
+            {
+                canvas.line(
+                    [(x, y), (if left > x { left - 3 } else { free.right + 3 }, free.centre().1)],
+                    1,
+                    dot.colour,
+                );
                 canvas.text(label, (left, free.centre().1), LABEL_SIZE, INK, Align::Left);
                 taken.push(free);
             }

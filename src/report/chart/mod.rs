@@ -76,7 +76,8 @@ impl Plot {
             Plot::HeatMap(heat_map) => heat_map.draw(canvas, area),
             Plot::Panels(panels) => {
                 let rows = if panels.len() > 3 { 2 } else { 1 };
-                let cells = area.rows(rows, 24).into_iter().flat_map(|row| row.columns(panels.len().div_ceil(rows), 44));
+                let cells =
+                    area.rows(rows, 24).into_iter().flat_map(|row| row.columns(panels.len().div_ceil(rows), 44));
                 for ((heading, plot), cell) in panels.iter().zip(cells) {
                     canvas.shrunk_text(heading, (cell.left, cell.top + 18), 36, cell.width(), INK);
                     plot.draw(canvas, Area { top: cell.top + 50, ..cell });
