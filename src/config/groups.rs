@@ -5,7 +5,7 @@ use std::path::Path;
 
 use super::file::GroupFile;
 use super::strategy::find;
-use super::{BuyerGroup, BuyerRecipe, BuyerSource, Group, Problem, ShopGroup, ShopSource};
+use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Problem, ShopGroup, ShopSource};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
 use crate::agents::{Kind, Param, Params};
@@ -19,7 +19,7 @@ pub fn default_name(strategy: &str) -> String {
 
 pub fn check_shops(entries: &mut [GroupFile], folder: &Path) -> Result<Vec<ShopGroup>, Problem> {
     let mut names = HashSet::new();
-    Problem::each("shops", entries, |entry| {
+    let groups = Problem::each("shops", entries, |entry| {
         refuse(
             "buyers",
             [("haggle", entry.haggle.is_some()), ("review", entry.review.is_some()), ("lab1", entry.lab1.is_some())],
@@ -35,12 +35,13 @@ pub fn check_shops(entries: &mut [GroupFile], folder: &Path) -> Result<Vec<ShopG
         Problem::unless((0.01..=100.0).contains(&cost), "cost", "expected a factor from 0.01 to 100")?;
         let params = check_params(entry, &declared, matches!(source, ShopSource::External(_)))?;
         Ok(Group { cost, params, lab: share("lab2", entry.lab2)?, ..check_common(entry, label, source, &mut names)? })
-    })
+    })?;
+    Ok(with_submissions(groups, &mut names, ShopSource::external, ShopSource::External))
 }
 
 pub fn check_buyers(entries: &mut [GroupFile], folder: &Path, shops: &[ShopGroup]) -> Result<Vec<BuyerGroup>, Problem> {
     let mut names = HashSet::new();
-    Problem::each("buyers", entries, |entry| {
+    let groups = Problem::each("buyers", entries, |entry| {
         refuse("shops", [("cost", entry.cost.is_some()), ("lab2", entry.lab2.is_some())])?;
         let typed = entry.strategy.get_or_insert_with(|| "house".into());
         let mut recipe = BuyerRecipe::find(typed, folder).map_err(|why| Problem::at("strategy", why))?;
@@ -66,7 +67,41 @@ pub fn check_buyers(entries: &mut [GroupFile], folder: &Path, shops: &[ShopGroup
             None => Vec::new(),
         };
         Ok(Group { allies, params, lab: share("lab1", entry.lab1)?, ..check_common(entry, label, recipe, &mut names)? })
-    })
+    })?;
+    let recipe = |folder| BuyerRecipe::house(BuyerSource::External(folder));
+    Ok(with_submissions(groups, &mut names, BuyerRecipe::external, recipe))
+}
+
+/// Replaces each entry that names a directory of submissions with one for each student, named after the folder.
+fn with_submissions<S: Clone>(
+    groups: Vec<Group<S>>,
+    names: &mut HashSet<(bool, String)>,
+    external: fn(&S) -> Option<&External>,
+    source: fn(External) -> S,
+) -> Vec<Group<S>> {
+    let mut expanded = Vec::new();
+    for group in groups {
+        let Some(folders) = external(&group.source).and_then(External::submissions) else {
+            expanded.push(group);
+            continue;
+        };
+        for folder in folders {
+            let label = folder.label();
+            let stem = printable(clipped(&label, limits::NAME_CHARS - 8));
+            let mut student = Group { strategy: label.into(), source: source(folder), ..group.clone() };
+            for number in 1.. {
+                student.name = if number == 1 { stem.as_str().into() } else { format!("{stem}.{number}").into() };
+                let members = (0..student.count).map(|member| (false, student.member_name(member).to_lowercase()));
+                let wanted: HashSet<_> = members.chain([(true, student.name.to_lowercase())]).collect();
+                if is_valid_name(&student.name) && names.is_disjoint(&wanted) {
+                    names.extend(wanted);
+                    break;
+                }
+            }
+            expanded.push(student);
+        }
+    }
+    expanded
 }
 
 fn refuse<const N: usize>(owners: &str, keys: [(&str, bool); N]) -> Result<(), Problem> {

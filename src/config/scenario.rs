@@ -6,9 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::file::ConfigFile;
-use super::{BuyerRecipe, BuyerSource, Document, Problem, ShopSource, groups, rounds};
+use super::{BuyerRecipe, BuyerSource, Document, External, Problem, ShopSource, groups, rounds};
 use crate::agents::{Params, Setup};
-use crate::domain::{Item, Text, is_valid_name, limits};
+use crate::domain::{Item, Role, Text, is_valid_name, limits};
 use crate::haggle::{Buyer, Shop};
 use crate::market::{ORDER_GAP_MILLIS, Rules, Settings, View};
 
@@ -110,6 +110,25 @@ impl Scenario {
             keeps_history: self.rounds.iter().any(|round| round.rules.view.has_history()),
             ..Settings::default()
         }
+    }
+
+    /// How many agents of this role are students' folders.
+    pub fn folders(&self, role: Role) -> usize {
+        let count =
+            |external: Option<&External>, count| if external.is_some_and(External::is_folder) { count } else { 0 };
+        match role {
+            Role::Shop => self.shops.iter().map(|group| count(group.source.external(), group.count)).sum(),
+            Role::Buyer => self.buyers.iter().map(|group| count(group.source.external(), group.count)).sum(),
+        }
+    }
+
+    pub fn has_folders(&self) -> bool {
+        self.folders(Role::Shop) + self.folders(Role::Buyer) > 0
+    }
+
+    /// Whether the same seed is sure to give the same bytes. A folder's programs can read the clock.
+    pub fn repeats_itself(&self) -> bool {
+        !self.has_folders()
     }
 
     /// How many buyers take orders.

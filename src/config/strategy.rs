@@ -3,6 +3,8 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::agents::buyers::{Assembled, BOTS, BUYERS, BuyerSpec, HAGGLERS, Haggling, REVIEWERS, Reviewing};
 use crate::agents::shops::{SHOPS, ShopSpec};
 use crate::agents::{Param, Setup, Spec};
@@ -14,6 +16,8 @@ use crate::haggle::{Bot, Buyer, Shop};
 pub enum External {
     /// A Python file, or any other program that speaks the plug-in protocol.
     Plugin(PathBuf),
+    /// A student's folder with its `agent.json`.
+    Folder(PathBuf),
 }
 
 type Builder<T> = Arc<dyn Fn(&Setup) -> Box<T> + Send + Sync>;
@@ -65,6 +69,25 @@ pub fn is_built_in(role: Role, typed: &str) -> bool {
     built_in_names(role).iter().any(|name| name.eq_ignore_ascii_case(typed.trim()))
 }
 
+const MANIFEST: &str = "agent.json";
+
+/// What is in `directory`, by name, less what tools keep there.
+fn below(directory: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
+    let is_shown =
+        |entry: &DirEntry| ![".", "__"].iter().any(|mark| entry.file_name().to_string_lossy().starts_with(mark));
+    WalkDir::new(directory)
+        .min_depth(1)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_shown)
+        .flatten()
+}
+
+fn holds_a_manifest(directory: &Path) -> bool {
+    below(directory, 5).any(|entry| entry.file_name() == MANIFEST)
+}
+
 impl External {
     /// Finds `typed`, which is no built-in, from `folder`.
     pub fn find(role: Role, typed: &str, folder: &Path) -> Result<Self, String> {
@@ -72,7 +95,8 @@ impl External {
         let path = folder.join(if cfg!(windows) { typed.to_owned() } else { typed.replace('\\', "/") });
         match dunce::canonicalize(&path) {
             Ok(path) if path.is_file() => Ok(External::Plugin(path)),
-            Ok(_) => Err(format!("{} is no strategy file", path.display())),
+            Ok(path) if holds_a_manifest(&path) => Ok(External::Folder(path)),
+            Ok(_) => Err(format!("there is no {MANIFEST} in {} or in the folders below it", path.display())),
             Err(_) if typed.contains(['.', '/', '\\']) => Err(format!("there is no file {}", path.display())),
             Err(_) => Err(unknown_name(&format!("{} strategy", role.name()), typed, built_in_names(role))),
         }
@@ -80,8 +104,19 @@ impl External {
 
     pub fn path(&self) -> &Path {
         match self {
-            External::Plugin(path) => path,
+            External::Plugin(path) | External::Folder(path) => path,
         }
+    }
+
+    pub fn is_folder(&self) -> bool {
+        matches!(self, External::Folder(_))
+    }
+
+    /// Each student's folder, if this is a directory of them. A broken one is among them, so that it gets reported.
+    pub fn submissions(&self) -> Option<Vec<External>> {
+        let directory = Some(self.path()).filter(|path| self.is_folder() && !path.join(MANIFEST).is_file())?;
+        let folders = below(directory, 1).filter(|entry| entry.file_type().is_dir());
+        Some(folders.map(|entry| External::Folder(entry.into_path())).collect())
     }
 
     /// Its name without the folders, which belong to one machine.
@@ -94,6 +129,10 @@ impl ShopSource {
     pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
         let built_in = find("", typed, SHOPS, |shop| shop.spec.name).map(ShopSource::BuiltIn);
         built_in.or_else(|_| External::find(Role::Shop, typed, folder).map(ShopSource::External))
+    }
+
+    pub fn external(&self) -> Option<&External> {
+        if let ShopSource::External(external) = self { Some(external) } else { None }
     }
 
     pub fn cheats(&self) -> bool {
@@ -114,6 +153,10 @@ impl BuyerRecipe {
         }
         let bot = find("", typed, BOTS, |bot| bot.name).map(BuyerSource::Bot);
         bot.or_else(|_| External::find(Role::Buyer, typed, folder).map(BuyerSource::External)).map(BuyerRecipe::house)
+    }
+
+    pub fn external(&self) -> Option<&External> {
+        if let BuyerSource::External(external) = &self.player { Some(external) } else { None }
     }
 
     pub fn params(&self) -> Vec<Param> {

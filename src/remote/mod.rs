@@ -26,13 +26,24 @@ pub struct Launch<'a> {
 pub fn buyer(external: &External, house: Assembled, launch: &Launch) -> anyhow::Result<Box<dyn Buyer>> {
     match external {
         External::Plugin(path) => Ok(Box::new(plugin_buyer::PluginBuyer::start(path, house, launch)?)),
+        External::Folder(path) => Err(haggles_by_itself(path)),
     }
 }
 
 pub fn shop(external: &External, launch: &Launch) -> anyhow::Result<Box<dyn Shop>> {
     match external {
         External::Plugin(path) => Ok(Box::new(plugin_shop::PluginShop::start(path, launch)?)),
+        External::Folder(path) => Err(haggles_by_itself(path)),
     }
+}
+
+fn haggles_by_itself(folder: &Path) -> anyhow::Error {
+    anyhow::anyhow!("{} is a student's folder, which has its own commands; give a built-in or a file", folder.display())
+}
+
+/// The file for what one agent prints.
+pub fn log_name(role: Role, agent: &str) -> String {
+    format!("{}-{}.log", role.name(), agent.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"))
 }
 
 /// What a strategy can play, and what it needs to see.
@@ -44,5 +55,6 @@ pub struct Profile {
 pub fn profile(external: &External) -> anyhow::Result<Profile> {
     match external {
         External::Plugin(path) => channel::profile(path),
+        External::Folder(path) => Ok(Profile { roles: folder::Manifest::read(path)?.roles(), view: View::Class }),
     }
 }

@@ -1,11 +1,14 @@
 //! The agents of one run, built from the scenario.
 
+use std::sync::Arc;
+
 use rand::RngExt;
 
+use super::folders::{Bulletin, FolderShop, Shopper, Stage, Stall};
 use super::names::Names;
 use super::{AgentFault, Member, Options};
 use crate::agents::buyers::ALL_KNOWING;
-use crate::config::{BuyerGroup, BuyerSource, Group, Scenario, ShopGroup, ShopSource};
+use crate::config::{BuyerGroup, BuyerSource, External, Group, Scenario, ShopGroup, ShopSource};
 use crate::domain::random::{Draws, Stream, hex_digits, stream};
 use crate::domain::{Item, Role, SecretKey, Text};
 use crate::haggle::{Bot, Buyer, Fault, Shop, Ware};
@@ -61,6 +64,8 @@ pub struct ShopSeat {
     /// A student's shop signs only after Lab 2.
     pub can_sign: bool,
     pub names_used: usize,
+    /// The seller behind a student's folder.
+    pub(super) stall: Option<Arc<Stall>>,
     cost: f64,
 }
 
@@ -70,6 +75,8 @@ pub struct BuyerSeat {
     pub all_knowing: bool,
     /// For the kit's own draws, such as the shop in Round 0.
     pub kit_rng: Stream,
+    /// A student's folder, which plays in place of `buyer`.
+    pub(super) shopper: Option<Box<Shopper>>,
     orders_rng: Stream,
 }
 
@@ -85,6 +92,8 @@ pub struct Cast {
     /// An agent that faults while starting has no seat.
     pub faults: Vec<AgentFault>,
     pub(super) names: Names,
+    /// Kept only when students' folders take part.
+    pub(super) bulletin: Option<Arc<Bulletin>>,
 }
 
 impl Seat {
@@ -124,17 +133,21 @@ impl BuyerSeat {
 impl Cast {
     pub fn new(scenario: &Scenario, options: &Options) -> anyhow::Result<Self> {
         let names = Names::new(scenario, options.seed, options.blind);
-        let mut cast = Cast { shops: vec![], buyers: vec![], bots: vec![], faults: vec![], names };
+        let bulletin = Arc::new(Bulletin::new(&scenario.items));
+        let stage = Stage { scenario, options, bulletin: &bulletin };
+        let (mut sellers, bulletin) = (stage.open_shops(), scenario.has_folders().then(|| bulletin.clone()));
+        let mut cast = Cast { shops: vec![], buyers: vec![], bots: vec![], faults: vec![], names, bulletin };
         for (index, group) in scenario.shops.iter().enumerate() {
             for member in 0..group.count {
                 let seat = cast.seat(Role::Shop, (index, group), member, options);
-                cast.add_shop(seat, group, member, scenario, options)?;
+                let seller = sellers.remove(&seat.label);
+                cast.add_shop(seat, group, member, seller, stage)?;
             }
         }
         for (index, group) in scenario.buyers.iter().enumerate() {
             for member in 0..group.count {
                 let seat = cast.seat(Role::Buyer, (index, group), member, options);
-                cast.add_buyer(seat, group, member, scenario, options)?;
+                cast.add_buyer(seat, group, member, stage)?;
             }
         }
         Ok(cast)
@@ -169,14 +182,19 @@ impl Cast {
         mut seat: Seat,
         group: &ShopGroup,
         member: usize,
-        scenario: &Scenario,
-        options: &Options,
+        seller: Option<anyhow::Result<FolderShop>>,
+        Stage { scenario, options, .. }: Stage,
     ) -> anyhow::Result<()> {
-        let setup = group.setup(options.seed, member, &seat.label);
-        let shop = match &group.source {
-            ShopSource::BuiltIn(shop) => (shop.spec.build)(&setup),
-            ShopSource::Custom(build) => build(&setup),
-            ShopSource::External(external) => {
+        let (setup, mut stall) = (group.setup(options.seed, member, &seat.label), None);
+        let shop = match (&group.source, seller) {
+            (_, Some(Err(error))) => return self.failed_to_start(&seat, error, options),
+            (_, Some(Ok(seller))) => {
+                seat.identity.key = stall.insert(seller.stall.clone()).key.clone();
+                Box::new(seller)
+            }
+            (ShopSource::BuiltIn(shop), _) => (shop.spec.build)(&setup),
+            (ShopSource::Custom(build), _) => build(&setup),
+            (ShopSource::External(external), _) => {
                 match remote::shop(external, &remote::Launch { setup, scenario, logs: options.logs }) {
                     Ok(shop) => shop,
                     Err(error) => return self.failed_to_start(&seat, error, options),
@@ -190,6 +208,7 @@ impl Cast {
             wares: vec![],
             can_sign: group.lab.is_none(),
             names_used: 1,
+            stall,
             cost: group.cost,
         });
         Ok(())
@@ -200,13 +219,19 @@ impl Cast {
         mut seat: Seat,
         group: &BuyerGroup,
         member: usize,
-        scenario: &Scenario,
-        options: &Options,
+        stage @ Stage { scenario, options, .. }: Stage,
     ) -> anyhow::Result<()> {
-        let (setup, recipe) = (group.setup(options.seed, member, &seat.label), &group.source);
+        let (setup, recipe, mut shopper) = (group.setup(options.seed, member, &seat.label), &group.source, None);
         let buyer = match &recipe.player {
             BuyerSource::BuiltIn => Box::new(recipe.assemble(&setup)),
             BuyerSource::Custom(build) => build(&setup),
+            BuyerSource::External(External::Folder(path)) => match Shopper::start(path, &seat.label, &stage) {
+                Ok(started) => {
+                    shopper = Some(Box::new(started));
+                    Box::new(recipe.assemble(&setup))
+                }
+                Err(error) => return self.failed_to_start(&seat, error, options),
+            },
             BuyerSource::External(external) => {
                 match remote::buyer(
                     external,
@@ -230,6 +255,7 @@ impl Cast {
             buyer,
             all_knowing: recipe.choosing.spec.name == ALL_KNOWING,
             kit_rng,
+            shopper,
             orders_rng,
         });
         Ok(())

@@ -6,11 +6,12 @@ use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::cast::{BuyerSeat, Cast, Identity, Presence, Seat};
+use super::folders::go_shopping;
 use super::visit::{Errand, Floor};
 use super::{AgentFault, Ending, Member, Observer, Options, Trade, Truth, kit};
 use crate::config::{Length, Round, Scenario};
 use crate::domain::random::{IdSequence, Stream, stream};
-use crate::domain::{BuyerId, Receipt, Role, Scheme, ShopId, Text, Time, limits};
+use crate::domain::{BuyerId, Receipt, Role, Scheme, SecretKey, ShopId, Text, Time, limits};
 use crate::haggle::{Act, Listing, Scene};
 use crate::market::{Entry, Event, Issue, Market, OpenReview, Submission};
 
@@ -19,6 +20,9 @@ const OPENING: Time = Time::from_seconds(1_792_494_000);
 
 /// Plays every round of `scenario`, and gives the faults of its strategies.
 pub fn run(scenario: &Scenario, options: &Options, observer: &mut dyn Observer) -> anyhow::Result<Vec<AgentFault>> {
+    // A folder makes and checks real signatures.
+    let options =
+        &Options { scheme: if scenario.has_folders() { Scheme::Ed25519 } else { options.scheme }, ..*options };
     let mut ids = stream(options.seed, "ids", "");
     let mut engine = Engine {
         scenario,
@@ -72,6 +76,9 @@ impl Engine<'_> {
 
     fn commit(&mut self, entry: Entry, truth: Truth) {
         let effect = self.market.apply(&entry);
+        if let Some(bulletin) = &self.cast.bulletin {
+            bulletin.record(&self.market, &entry, effect);
+        }
         self.observer.record(&self.market, entry, effect, truth);
     }
 
@@ -205,8 +212,15 @@ impl Engine<'_> {
 
     /// Everything that strategies do in a tick. The market does not change meanwhile.
     fn trade(&mut self, errands: &mut [Errand]) -> Vec<(Actor, Act)> {
-        let Engine { market, cast: Cast { shops, buyers, bots, faults, .. }, seats, tasks, scenario, options, .. } =
-            self;
+        let Engine {
+            market,
+            cast: Cast { shops, buyers, bots, faults, bulletin, .. },
+            seats,
+            tasks,
+            scenario,
+            options,
+            ..
+        } = self;
         let list = |id: &ShopId| {
             let (record, seat) = (&market.registry().shops()[id.0], &shops[seats[id.0]]);
             let public = Listing::new(*id, &record.name, &record.url, market.reputation(*id));
@@ -227,15 +241,24 @@ impl Engine<'_> {
             bot.bot.meddle(&scene, &mut fresh);
             acts.extend(fresh.drain(..).map(|act| (Actor::Bot(index), act)));
         }
+        if let Some(bulletin) = bulletin {
+            bulletin.list(market, &listing);
+            go_shopping(&mut Floor { rules: market.rules(), listing: &listing, shops, seats, tasks }, buyers, errands);
+        }
+        // A shop that faults leaves the list, but folders have already been to the shops on the whole of it.
+        let whole = bulletin.is_some().then(|| listing.clone());
         for errand in errands {
             let Some((order, buyer)) = errand.order.take() else { continue };
-            let mut floor = Floor { rules: market.rules(), listing: &listing, shops, seats, tasks };
+            let shown = whole.as_ref().filter(|_| errand.trip.is_some()).unwrap_or(&listing);
+            let mut floor = Floor { rules: market.rules(), listing: shown, shops, seats, tasks };
             if let Err((role, fault)) = floor.visit(&mut buyers[buyer], &order, errand) {
                 let seat = match errand.shop.filter(|_| role == Role::Shop) {
                     Some(shop) => &mut shops[shop].seat,
                     None => &mut buyers[buyer].seat,
                 };
-                faults.push(seat.fault(options.seed, Some(order.id.clone()), *fault));
+                if seat.presence != Presence::Gone {
+                    faults.push(seat.fault(options.seed, Some(order.id.clone()), *fault));
+                }
                 seat.presence = Presence::Gone;
                 listing.retain(|shop| shops[seats[shop.id.0]].seat.presence != Presence::Gone);
                 let Trade { buyer_group, shop_group, item, budget, reserve, .. } = errand.trade;
@@ -297,11 +320,11 @@ impl Engine<'_> {
             })
             .collect();
         let market = &*market;
-        let sign = |(errand, shop_key, buyer): &mut (&mut Errand, Option<_>, Option<&Identity>)| {
+        let sign = |(errand, shop_key, buyer): &mut (&mut Errand, Option<&SecretKey>, Option<&Identity>)| {
             if let Some(key) = shop_key {
                 kit::sign_as_shop(
                     &mut errand.submission,
-                    *key,
+                    key,
                     errand.trade.haggle.agreed().filter(|_| market.rules().signed_quote),
                 );
             }

@@ -2,6 +2,7 @@
 
 pub mod cast;
 mod engine;
+mod folders;
 pub mod kit;
 mod names;
 mod oracle;
@@ -17,6 +18,7 @@ pub use truth::{Ending, Member, Trade, Truth};
 use crate::domain::{Role, Scheme, Text};
 use crate::haggle::Fault;
 use crate::market::{Effect, Entry, Market};
+use crate::remote::folder::Session;
 
 #[derive(Clone, Copy)]
 pub struct Options<'a> {
@@ -28,11 +30,13 @@ pub struct Options<'a> {
     pub logs: Option<&'a Path>,
     /// Otherwise an agent that faults leaves, and the others play on.
     pub stop_at_fault: bool,
+    /// How students' folders are run, and where the notes on them go. With none, they get the stand-in.
+    pub folders: Option<&'a Session>,
 }
 
 impl Options<'_> {
     pub fn new(seed: u64, scheme: Scheme) -> Self {
-        Options { seed, scheme, blind: false, logs: None, stop_at_fault: true }
+        Options { seed, scheme, blind: false, logs: None, stop_at_fault: true, folders: None }
     }
 }
 

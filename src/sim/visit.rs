@@ -1,6 +1,7 @@
 //! One order, from the choice of a shop to the review.
 
 use super::cast::{BuyerSeat, ShopSeat};
+use super::folders::Trip;
 use super::oracle::Oracle;
 use super::{Ending, Trade, kit};
 use crate::domain::random::{Draws, IdSequence};
@@ -19,6 +20,8 @@ pub struct Errand {
     pub shop: Option<usize>,
     pub shop_signs: bool,
     pub signatures: SignatureChecks,
+    /// A folder has been shopping by itself before its turn comes.
+    pub trip: Option<Box<Trip>>,
 }
 
 /// What the buyers of one tick share.
@@ -40,6 +43,9 @@ fn by_buyer(fault: Box<Fault>) -> (Role, Box<Fault>) {
 impl Floor<'_> {
     /// Fills in `errand`, which has its order. On a fault, it stays a result with no receipt and no review.
     pub fn visit(&mut self, seat: &mut BuyerSeat, order: &Order, errand: &mut Errand) -> Blamed<()> {
+        if let Some(trip) = errand.trip.take() {
+            return trip.settle(self, order, errand);
+        }
         let narrowed = kit::narrowed(self.listing, order, self.rules, &mut seat.kit_rng);
         errand.trade.offered = narrowed.as_ref().map(|shops| shops.iter().map(|shop| shop.name.clone()).collect());
         let shops = narrowed.as_deref().unwrap_or(self.listing);

@@ -1,8 +1,10 @@
 //! `agent.json`: the commands that a folder offers.
 
-use std::path::Path;
+use std::cmp::Reverse;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
+use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::{Role, limits};
 use crate::haggle::{Fault, Played};
@@ -15,9 +17,18 @@ pub struct Manifest {
     pub market_buyer: Option<String>,
 }
 
+/// The folder with the `agent.json`: `folder`, or else the nearest below it, as unpacking a zip leaves it. Of
+/// `week-06` and `week-07` it is the later.
+pub(super) fn home(folder: &Path) -> PathBuf {
+    let is_shown = |entry: &DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let below = WalkDir::new(folder).max_depth(3).sort_by_file_name().into_iter().filter_entry(is_shown).flatten();
+    let homes = below.filter(|entry| entry.file_type().is_dir() && entry.path().join("agent.json").is_file());
+    homes.max_by_key(|entry| Reverse(entry.depth())).map_or(folder.to_owned(), DirEntry::into_path)
+}
+
 impl Manifest {
     pub fn read(folder: &Path) -> Played<Self> {
-        let text = read_text(&folder.join("agent.json"), limits::CONFIG_BYTES);
+        let text = read_text(&home(folder).join("agent.json"), limits::CONFIG_BYTES);
         Manifest::parse(&text.map_err(|error| Fault::new(format!("{error:#}")))?).map_err(Fault::new)
     }
 

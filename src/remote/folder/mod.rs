@@ -26,7 +26,7 @@ pub use harness::answer_as_model;
 pub use manifest::Manifest;
 use process::{Log, Process};
 use script::Python;
-pub use session::{Harness, Note, Session, Settings};
+pub use session::{Harness, Note, Session, Settings, locked};
 use switchboard::Switchboard;
 pub use switchboard::{Request, Response};
 
@@ -39,7 +39,7 @@ const CARD_SECONDS: f64 = 60.0;
 const ORDER_SECONDS: f64 = 300.0;
 
 /// `TRUSTMARKET_TIMEOUT`, or else the kit's limit.
-fn patience(usual_seconds: f64) -> Duration {
+pub fn patience(usual_seconds: f64) -> Duration {
     let seconds = std::env::var("TRUSTMARKET_TIMEOUT").ok().and_then(|seconds| seconds.parse().ok());
     Duration::try_from_secs_f64(seconds.unwrap_or(usual_seconds)).unwrap_or(Duration::MAX)
 }
@@ -89,8 +89,13 @@ pub struct Seller {
 impl Folder {
     /// An error is a `Box<Fault>` if the folder is to blame.
     pub fn open(path: &Path, session: &Session, part: Part) -> anyhow::Result<Self> {
-        let (manifest, notes) = (Manifest::read(path)?, session.notebook(path));
-        let mut copy = WorkingCopy::make(path, part.key, session.settings(), &notes)?;
+        let (manifest, notes, home) = (Manifest::read(path)?, session.notebook(path), manifest::home(path));
+        if let Ok(inside) = home.strip_prefix(path)
+            && home != path
+        {
+            notes.add(format!("its agent.json was found in {}", inside.display()));
+        }
+        let mut copy = WorkingCopy::make(&home, part.key, session.settings(), &notes)?;
         let python = Python::find(&manifest, &copy, &notes)?;
         copy.adapt_scripts(|script| python.adapt(script))?;
         environment::furnish(&copy)?;

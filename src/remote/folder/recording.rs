@@ -32,7 +32,7 @@ static INCIDENTAL: LazyLock<Regex> = LazyLock::new(|| {
 /// One line of the file.
 #[derive(Clone, Serialize, Deserialize)]
 struct Exchange {
-    /// Each live run adds a take, and a replay plays the last.
+    /// Each live run adds a take, and a replay plays the last that this agent is in.
     take: u32,
     agent: String,
     program: String,
@@ -68,10 +68,7 @@ impl Recording {
 
     pub fn to_replay(path: &Path) -> anyhow::Result<Self> {
         ensure!(path.is_file(), "there is no recording {}; make one with --harness live", path.display());
-        let mut exchanges = read(path)?;
-        let take = exchanges.last().map_or(0, |last| last.take);
-        exchanges.retain(|exchange| exchange.take == take);
-        Ok(Recording { to_replay: exchanges, ..Recording::default() })
+        Ok(Recording { to_replay: read(path)?, ..Recording::default() })
     }
 
     pub fn write(&self, agent: &str, question: &Question, answer: &Answer) -> anyhow::Result<()> {
@@ -89,6 +86,8 @@ impl Recording {
 
     pub fn playback(&self, agent: &str) -> Playback {
         let own = self.to_replay.iter().filter(|exchange| exchange.agent == agent);
+        let last_take = own.clone().map(|exchange| exchange.take).max();
+ let own = own.filter(|exchange| Some(exchange.take) == last_take);
         Playback { exchanges: own.map(|exchange| (Some(gist(&exchange.prompt)), exchange.clone())).collect(), asked: 0 }
     }
 }

@@ -1,25 +1,21 @@
 //! The one loopback port behind all that a folder calls: the market, its model, and the proxy that refuses the rest.
 
 use std::io::{self, Read, Write};
-use std::net::{Ipv4Addr, TcpListener, TcpStream};
-use std::sync::{Arc, LazyLock, Mutex};
+use std::net::{Ipv4Addr, TcpStream};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use axum::Json;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::{HeaderMap, Method, StatusCode, Uri};
-use axum::serve::ListenerExt;
 use serde_json::{Value, json};
-use tokio::runtime::{Builder, Runtime};
-use tokio::task::{AbortHandle, spawn_blocking};
+use tokio::task::spawn_blocking;
 
 use super::harness::Model;
 use super::session::{Notebook, locked};
+use crate::a2a::{CARD_PATH, http::Listener};
 use crate::domain::clipped;
-
-static RUNTIME: LazyLock<Runtime> =
-    LazyLock::new(|| Builder::new_multi_thread().worker_threads(1).enable_all().build().expect("one more thread"));
 
 /// A folder's call to its `MARKET_URL`.
 pub struct Request {
@@ -52,29 +48,20 @@ struct Lines {
 }
 
 pub struct Switchboard {
-    port: u16,
+    listener: Listener,
     lines: Arc<Lines>,
-    server: AbortHandle,
 }
 
 impl Switchboard {
     pub fn start(model: Model, notes: Notebook) -> anyhow::Result<Self> {
         let model_path = format!("/model/{:x}{:x}", getrandom::u64()?, getrandom::u64()?);
         let lines = Arc::new(Lines { model, model_path, host: Mutex::new(Arc::new(|_| Response::not_found())), notes });
-        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-        listener.set_nonblocking(true)?;
-        let (port, _inside) = (listener.local_addr()?.port(), RUNTIME.enter());
-        let listener = tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
         let router = axum::Router::new().fallback(pick_up).with_state(lines.clone());
-        Ok(Switchboard {
-            port,
-            lines,
-            server: RUNTIME.spawn(axum::serve(listener, router).into_future()).abort_handle(),
-        })
+        Ok(Switchboard { listener: Listener::start((Ipv4Addr::LOCALHOST, 0).into(), router)?, lines })
     }
 
     pub fn url(&self) -> String {
-        format!("http://127.0.0.1:{}", self.port)
+        self.listener.url()
     }
 
     pub fn model(&self) -> &Model {
@@ -83,7 +70,7 @@ impl Switchboard {
 
     /// The port and the path for [`call`], with a space between.
     pub fn model_address(&self) -> String {
-        format!("{} {}", self.port, self.lines.model_path)
+        format!("{} {}", self.listener.address.port(), self.lines.model_path)
     }
 
     pub fn host(&self, host: Host) {
@@ -93,7 +80,6 @@ impl Switchboard {
 
 impl Drop for Switchboard {
     fn drop(&mut self) {
-        self.server.abort();
         self.lines.model.hang_up();
     }
 }
@@ -137,7 +123,7 @@ pub fn call(port: u16, method: &str, path: &str, body: &str) -> io::Result<TcpSt
 
 pub fn serves_card(port: u16) -> bool {
     let mut reply = Vec::new();
-    if let Ok(stream) = call(port, "GET", "/.well-known/agent-card.json", "") {
+    if let Ok(stream) = call(port, "GET", CARD_PATH, "") {
         // Hanging up early would put a traceback in the seller's log. Whatever has come by an error still counts.
         let _ = stream.set_read_timeout(Some(Duration::from_secs(1)));
         let _ = stream.take(64 << 10).read_to_end(&mut reply);
