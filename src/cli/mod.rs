@@ -4,6 +4,7 @@ mod buy;
 mod check;
 mod explain;
 mod flags;
+mod folders;
 mod list;
 mod new;
 mod report;

@@ -1,7 +1,7 @@
 use serde_json::json;
 
-use super::Finding;
 use super::flags::{Changes, Output};
+use super::{Finding, folders};
 use crate::config::{CLASS, Config, Scenario};
 use crate::domain::{Role, Scheme};
 use crate::metrics::stats::stats;
@@ -26,6 +26,8 @@ pub struct Args {
     unblind: Option<u64>,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    folders: folders::Flags,
 }
 
 /// What the command line adds to a config or changes in it.
@@ -58,12 +60,18 @@ pub fn options(scenario: &Scenario) -> Options<'static> {
     Options { stop_at_fault: false, ..Options::new(scenario.seed, Scheme::Ed25519) }
 }
 
-pub fn run(Args { config, cast, blind, unblind, output }: Args) -> anyhow::Result<Finding> {
-    let scenario = cast.config(&config)?.scenario()?;
+pub fn run(Args { config, cast, blind, unblind, output, folders }: Args) -> anyhow::Result<Finding> {
+    let session = folders.session()?;
+    let scenario = folders::suited(cast.config(&config)?, &cast.changes, &session)?;
     // Keys and orders follow from the seed, so a seed that students could guess would give the roles away.
     let secret = if blind { Some(getrandom::u64()? >> 11) } else { unblind };
     let out = output.open("run", &format!("{}{}", scenario.name, if blind { "-blind" } else { "" }))?;
-    let options = Options { seed: secret.unwrap_or(scenario.seed), blind: secret.is_some(), ..options(&scenario) };
+    let options = Options {
+        seed: secret.unwrap_or(scenario.seed),
+        blind: secret.is_some(),
+        folders: Some(&session),
+        ..options(&scenario)
+    };
     let Written { tally, roles, faults, mut record } = run_folder::write(&scenario, options, blind, output.lang, &out)?;
     let (lang, report) = (output.lang, out.path().join("report.html"));
     out.publish()?;
@@ -87,6 +95,7 @@ pub fn run(Args { config, cast, blind, unblind, output }: Args) -> anyhow::Resul
     record["report"] = json!(report.to_string_lossy());
     record["rounds"] = stats(&tally, 0)["rounds"].take();
     output.summarise(&record, tr!(lang, "{text}\n\nOpen {}", "{text}\n\n보고서: {}", report.display()));
+    folders::tell(&session);
     faults.iter().for_each(|fault| terminal::warn(format!("error: {fault}")));
     Ok(Finding::unless(!faults.is_empty()))
 }

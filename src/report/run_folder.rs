@@ -59,6 +59,12 @@ pub fn write(
         (record["config"], record["faults"]) = (scenario.resolved.clone(), notes.clone().into());
         source = format!("{} · seed {}", scenario.name, options.seed);
     }
+    record["reproducible"] = scenario.repeats_itself().into();
+    if let Some(session) = options.folders.filter(|_| scenario.has_folders()) {
+        session.describe(&mut record);
+        notes.extend(session.notes().iter().map(ToString::to_string));
+        source.extend(session.harness_used().map(|harness| format!(" · {}", harness.label())));
+    }
     out.write_json("run.json", &record)?;
     let (truth, shown_roles) =
         if hides_truth { (None, &[][..]) } else { (Some(truth_table(scenario, &totals, lang)), &roles[..]) };
@@ -193,12 +199,6 @@ impl<'a> Recorder<'a> {
         self.progress.finish_and_clear();
         Ok(())
     }
-
-    fn note_list(&mut self, shops: &[Listing]) {
-        if !shops.iter().map(|shop| shop.name).eq(&self.listed) {
-            (self.listed, self.list_is_news) = (shops.iter().map(|shop| shop.name.clone()).collect(), true);
-        }
-    }
 }
 
 impl Observer for Recorder<'_> {
@@ -228,6 +228,12 @@ impl Observer for Recorder<'_> {
             _ => {}
         }
         self.pending.push(pending);
+    }
+
+    fn listed(&mut self, shops: &[Listing]) {
+        if !shops.iter().map(|shop| shop.name).eq(&self.listed) {
+            (self.listed, self.list_is_news) = (shops.iter().map(|shop| shop.name.clone()).collect(), true);
+        }
     }
 
     fn flush(&mut self) -> anyhow::Result<()> {

@@ -227,6 +227,7 @@ impl Engine<'_> {
             Listing { notice: seat.shop.notice(), group: Some(seat.seat.member.group), ..public }
         };
         let mut listing: Vec<Listing> = self.listed.iter().map(list).collect();
+        self.observer.listed(&listing);
         let seconds = scenario.tick_millis as f64 / 1000.0;
         let scene =
             Scene { round: market.round(), rules: market.rules(), seconds, shops: &listing, catalog: &scenario.items };

@@ -16,7 +16,7 @@ pub use engine::run;
 pub use truth::{Ending, Member, Trade, Truth};
 
 use crate::domain::{Role, Scheme, Text};
-use crate::haggle::Fault;
+use crate::haggle::{Fault, Listing};
 use crate::market::{Effect, Entry, Market};
 use crate::remote::folder::Session;
 
@@ -44,6 +44,9 @@ impl Options<'_> {
 pub trait Observer: Send {
     /// Called for each entry, once it is applied.
     fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth);
+
+    /// Called once a tick, with the shop list, before any visit.
+    fn listed(&mut self, _shops: &[Listing]) {}
 
     /// The time for slow work such as writing files: it runs beside each tick's signatures, and once at the end.
     fn flush(&mut self) -> anyhow::Result<()> {

@@ -87,7 +87,7 @@ impl Recording {
     pub fn playback(&self, agent: &str) -> Playback {
         let own = self.to_replay.iter().filter(|exchange| exchange.agent == agent);
         let last_take = own.clone().map(|exchange| exchange.take).max();
- let own = own.filter(|exchange| Some(exchange.take) == last_take);
+        let own = own.filter(|exchange| Some(exchange.take) == last_take);
         Playback { exchanges: own.map(|exchange| (Some(gist(&exchange.prompt)), exchange.clone())).collect(), asked: 0 }
     }
 }

@@ -1,10 +1,12 @@
 //! What all the folders of one command share: how they are run, and what the user is told about them afterwards.
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::recording::Recording;
 
@@ -21,6 +23,17 @@ pub enum Harness {
     Replay,
 }
 
+impl Harness {
+    /// What every chart of such a run is stamped with.
+    pub fn label(self) -> &'static str {
+        match self {
+            Harness::StandIn => "stand-in model",
+            Harness::Live => "live model",
+            Harness::Replay => "replayed model",
+        }
+    }
+}
+
 #[derive(Clone, Default)]
 pub struct Settings {
     pub harness: Harness,
@@ -33,8 +46,15 @@ pub struct Settings {
 /// Something that the user should know about how a folder was run.
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Note {
+    /// Empty in a note on the whole run.
     pub folder: String,
     pub text: String,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        if self.folder.is_empty() { f.write_str(&self.text) } else { write!(f, "{}: {}", self.folder, self.text) }
+    }
 }
 
 #[derive(Clone, Default)]
@@ -108,6 +128,16 @@ impl Session {
             notes.extend(texts.map(|text| Note { folder: folder.clone(), text }));
         }
         notes
+    }
+
+    /// Adds a note on the whole run.
+    pub fn note(&self, text: impl Into<String>) {
+        Notebook { session: self.clone(), folder: String::new() }.add(text);
+    }
+
+    /// Adds `harness` and `notes` to a command's JSON record.
+    pub fn describe(&self, record: &mut Value) {
+        (record["harness"], record["notes"]) = (json!(self.harness_used()), json!(self.notes()));
     }
 
     pub(super) fn recording(&self) -> &Recording {

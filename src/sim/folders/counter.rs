@@ -40,7 +40,12 @@ pub struct Counter<'a, 'tick> {
 }
 
 impl<'a, 'tick> Counter<'a, 'tick> {
-    pub fn new(street: &'a Street<'tick>, open: &'a [Listing<'a>], market_url: String, ids: &'a mut IdSequence) -> Self {
+    pub fn new(
+        street: &'a Street<'tick>,
+        open: &'a [Listing<'a>],
+        market_url: String,
+        ids: &'a mut IdSequence,
+    ) -> Self {
         let (tasks, visits) = Default::default();
         Counter { street, open, market_url, task_ids: ids, tasks, visits, shop_fault: None }
     }

@@ -68,14 +68,7 @@ impl Shopper {
         Ok(Shopper { path: path.to_owned(), folder, bulletin: stage.bulletin.clone(), task_ids })
     }
 
-    fn go(
-        &mut self,
-        order: &Order,
-        may_choose: bool,
-        listing: &[Listing],
-        street: &Street,
-        rng: &mut Stream,
-    ) -> Trip {
+    fn go(&mut self, order: &Order, may_choose: bool, listing: &[Listing], street: &Street, rng: &mut Stream) -> Trip {
         let is_own = |shop: &&Listing| {
             locked(&street.shops[street.seats[shop.id.0]]).stall.as_ref().is_some_and(|stall| stall.path == self.path)
         };
