@@ -2,6 +2,7 @@
 
 mod agent;
 pub mod buying;
+pub mod check;
 mod diary;
 mod memory;
 pub mod selling;
