@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import json
 import os
+import pickle
 import random
 import sys
+from collections import defaultdict
 from collections.abc import Callable
 from types import MappingProxyType, ModuleType
 from typing import Any
@@ -21,7 +23,7 @@ class IllegalMoveError(Exception):
 
 
 class Wire:
-    """The protocol's own copies of stdin and stdout. The strategy's `print` goes to stderr, and `input` finds nothing."""
+    """The protocol's own copies of stdin and stdout. A strategy's `print` goes to stderr; `input` finds nothing."""
 
     def __init__(self) -> None:
         self.read_line = os.fdopen(os.dup(0), "rb").readline
@@ -69,6 +71,57 @@ def load(path: str) -> type[Buyer | Shop]:
     return leaves[0]
 
 
+class Memory:
+    """Keeps a strategy's attributes in a file, for class, where each order is a new process.
+
+    Only those that have changed since `__init__` are kept, so that editing a constant there still takes effect.
+    """
+
+    def __init__(self, path: str, strategy: Buyer | Shop, supplied: set[str]) -> None:
+        self.path, self.attributes, self.left_out = path, vars(strategy), supplied - {"rng"}
+        self.fresh = self.pickled()
+        if not os.path.exists(path):
+            return
+        try:
+            with open(path, "rb") as file:
+                dice, kept = pickle.load(file)
+            random.setstate(dice)
+            for name, pickled in kept.items():
+                self.restore(name, pickle.loads(pickled))
+        except Exception as error:
+            raise IllegalMoveError(f"cannot recall {path} ({error}); move it away to start afresh") from error
+
+    def restore(self, name: str, value: Any) -> None:
+        fresh = self.attributes.get(name)
+        if isinstance(fresh, defaultdict) and isinstance(value, dict):
+            value = defaultdict(fresh.default_factory, value)
+        self.attributes[name] = value
+
+    def pickled(self) -> dict[str, bytes]:
+        pickled = {}
+        for name in self.attributes.keys() - self.left_out:
+            value = self.attributes[name]
+            try:
+                # Pickle refuses a defaultdict made with a lambda. `__init__` supplies that again.
+                has_lambda = isinstance(value, defaultdict) and "<lambda>" in repr(value.default_factory)
+                pickled[name] = pickle.dumps(dict(value) if has_lambda else value)
+            except Exception as error:
+                self.left_out.add(name)
+                print(f"self.{name} is not remembered: {error}")
+        return pickled
+
+    def save(self) -> None:
+        changed = {name: pickled for name, pickled in self.pickled().items() if pickled != self.fresh.get(name)}
+        try:
+            with open(self.path + "-partial", "wb") as file:
+                pickle.dump((random.getstate(), changed), file)
+                file.flush()
+                os.fsync(file.fileno())
+            os.replace(file.name, self.path)
+        except OSError as error:  # A deal may be done by now, and must still be reported.
+            print(f"cannot save {self.path}: {error}")
+
+
 class Host:
     def __init__(self, wire: Wire, kind: type[Buyer | Shop]) -> None:
         self.wire = wire
@@ -79,6 +132,7 @@ class Host:
         self.listed: list[int] = []
         self.own_id = 0
         self.house_answer: Message | None = None
+        self.memory: Memory | None = None
 
     def serve(self) -> None:
         base = Buyer if issubclass(self.kind, Buyer) else Shop
@@ -89,7 +143,10 @@ class Host:
             call = self.wire.read()
             self.house_answer = None
             self.hear(call)
-            self.wire.write(handlers[call["call"]](call))
+            answer = handlers[call["call"]](call)
+            if self.memory:
+                self.memory.save()
+            self.wire.write(answer)
 
     def ask_house(self) -> Any:
         if self.house_answer is None:
@@ -122,6 +179,7 @@ class Host:
         return Haggle(shop=self.shops[call["shop"]] if "shop" in call else self.me(), **fields)
 
     def start(self, call: Message) -> Message:
+        memory_path = call["params"].pop("_memory", None)
         # These are set before __init__ runs, so that it can use them and need not call super().
         self.strategy = strategy = self.kind.__new__(self.kind)
         strategy.name, strategy.params = call["name"], MappingProxyType(call["params"])
@@ -130,7 +188,9 @@ class Host:
         if isinstance(strategy, Shop):
             strategy.visits, strategy.sales, strategy.reviews = [], [], ()
             strategy.round = strategy.deals = strategy.market_deals = 0
+        supplied = set(vars(strategy))
         self.strategy.__init__()
+        self.memory = Memory(memory_path, strategy, supplied) if memory_path else None
         return {}
 
     def choose(self, call: Message) -> Message:

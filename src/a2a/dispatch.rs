@@ -264,3 +264,31 @@ impl Record {
         Ok((json!(self.task), Ok(self.visit.clone())))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::haggle::Reply;
+
+    struct Firm;
+
+    impl Shop for Firm {
+        fn answer(&mut self, _ware: &Ware, _haggle: &Haggle) -> Played<Reply> {
+            Ok(Reply::Ask(130))
+        }
+    }
+
+    #[test]
+    fn only_the_newest_tasks_are_kept() {
+        let wares = &[Ware { name: "lamp".into(), reserve: 100, size: 1.0 }];
+        let front = &mut Front { name: "firm", shop: &mut Firm, wares, key: None, rules: &Rules::open() };
+        let params = json!({"message": Message::new(Message::BUYER, "m", "lamp", None)});
+        let body = json!({"jsonrpc": "2.0", "id": 1, "method": "SendMessage", "params": params}).to_string();
+        let mut tasks = Tasks::default();
+        for id in 0..=TASKS_KEPT {
+            tasks.answer(front, Call { version: Some("1.0"), body: body.as_bytes() }, || id.to_string().into());
+        }
+        assert_eq!((tasks.records.len(), tasks.visit("0")), (TASKS_KEPT, None));
+        assert_eq!(tasks.visit("1").unwrap().haggle.ask(), 130);
+    }
+}

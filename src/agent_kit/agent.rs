@@ -5,8 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{bail, ensure};
 use serde_json::Value;
 
+use super::diary::Diary;
 use crate::agents::Setup;
-use crate::agents::buyers::{ALL_KNOWING, Assembled};
+use crate::agents::buyers::ALL_KNOWING;
 use crate::config::{BuyerSource, Config, Group, Scenario, ShopSource, is_built_in};
 use crate::domain::{Role, Text, clipped, is_valid_name, limits, sha256_hex};
 use crate::haggle::{Buyer, Shop, Ware};
@@ -54,16 +55,12 @@ impl Agent {
         self.folder.join(format!("{}-{name}.{ending}", self.role.name()))
     }
 
-    /// `remind` is given the built-in buyer: the whole strategy, or what a file falls back on.
-    pub(super) fn buyer(&self, seed: u64, remind: Option<&dyn Fn(&mut Assembled)>) -> anyhow::Result<Box<dyn Buyer>> {
-        let group = self.entry(&self.scenario.buyers, remind.is_some());
+    /// A buyer with no `past` keeps no memory either.
+    pub(super) fn buyer(&self, seed: u64, past: Option<&Diary>) -> anyhow::Result<Box<dyn Buyer>> {
+        let group = self.entry(&self.scenario.buyers, past.is_some());
         ensure!(group.source.choosing.spec.name != ALL_KNOWING, "`{ALL_KNOWING}` needs what only a simulation knows");
         let setup = group.setup(seed, 0, &self.name);
-        let assemble = || {
-            let mut built_in = group.source.assemble(&setup);
-            remind.inspect(|remind| remind(&mut built_in));
-            built_in
-        };
+        let assemble = || past.map_or_else(|| group.source.assemble(&setup), |past| past.recall(&group.source, setup));
         match &group.source.player {
             BuyerSource::BuiltIn => Ok(Box::new(assemble())),
             BuyerSource::Custom(build) => Ok(build(&setup)),

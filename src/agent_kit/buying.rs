@@ -47,7 +47,7 @@ pub fn buy_among(agent: &Agent, order: &Order, shops: &[ListedShop], patience: D
     let mut memory = Memory::<Diary>::open(agent)?;
     let diary = &mut memory.kept;
     let seed = *diary.seed.insert(agent.seed.or(diary.seed).map_or_else(getrandom::u64, Ok)?);
-    let mut buyer = agent.buyer(diary.shifted(seed), Some(&|built_in| diary.replay(built_in)))?;
+    let mut buyer = agent.buyer(seed, Some(diary))?;
 
     let records: Vec<Vec<Review>> = shops.iter().map(ListedShop::record).collect();
     let listing = (diary.ids(shops).into_iter().zip(shops).zip(&records))

@@ -8,9 +8,11 @@ use serde::{Deserialize, Serialize};
 
 use super::ListedShop;
 use super::memory::VISITS_KEPT;
+use crate::agents::Setup;
 use crate::agents::buyers::Assembled;
+use crate::config::BuyerRecipe;
 use crate::domain::{Order, Price, ShopId, Stars, Text};
-use crate::haggle::{Haggle, Listing, Outcome, Stage};
+use crate::haggle::{Buyer, Haggle, Listing, Outcome, Stage};
 use crate::market::{Reputation, Review};
 
 /// How many visits keep the shop list that they began with, which is most of their size.
@@ -59,11 +61,6 @@ impl Diary {
         ids
     }
 
-    /// A seed for the replay. Once choices drop out of it, a fixed one would give every order the same draws.
-    pub fn shifted(&self, seed: u64) -> u64 {
-        seed.wrapping_add(self.written.saturating_sub(LISTS_KEPT as u64))
-    }
-
     pub fn write(&mut self, order: &Order, shops: &[Listing], visit: Option<(&Outcome, Option<Stars>)>) {
         let stars = |shop: &Listing| shop.reputation.reviews.iter().map(|review| review.stars).collect();
         let visit = visit.map(|(&Outcome { shop, haggle, deal, agreed, billed, .. }, stars)| {
@@ -78,7 +75,16 @@ impl Diary {
         self.entries.iter_mut().rev().skip(LISTS_KEPT).for_each(|entry| entry.list.clear());
     }
 
-    pub fn replay(&self, buyer: &mut Assembled) {
+    /// The recipe's built-in buyer, as its past has left it.
+    pub fn recall(&self, recipe: &BuyerRecipe, setup: Setup) -> Assembled {
+        // Once choices drop out of the replay, a fixed seed would give every order the same draws.
+        let seed = setup.seed.wrapping_add(self.written.saturating_sub(LISTS_KEPT as u64));
+        let mut buyer = recipe.assemble(&Setup { seed, ..setup });
+        self.replay(&mut buyer);
+        buyer
+    }
+
+    fn replay(&self, buyer: &mut Assembled) {
         for Entry { order, list, visit } in &self.entries {
             let review = |stars: &Stars| Review::anonymous(*stars, Text::default(), order.round);
             let records: Vec<Vec<Review>> = list.iter().map(|(_, stars)| stars.iter().map(review).collect()).collect();
@@ -113,6 +119,6 @@ impl Visit {
         haggle.stage = agreed.map_or(if self.walked { Stage::BuyerWalked } else { Stage::ShopEnded }, Stage::Agreed);
         let outcome = Outcome { shop, haggle: &haggle, deal, agreed, billed, quality: None };
         buyer.reviewing.review(order, &outcome);
-        crate::haggle::Buyer::learn(buyer, order, &outcome, self.stars);
+        buyer.learn(order, &outcome, self.stars);
     }
 }

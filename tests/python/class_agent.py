@@ -39,9 +39,11 @@ def mock(respond, tls=None):
         def do_GET(self):
             self.body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
             if (reply := respond(self)) is not None:
+                body = json.dumps(reply).encode()
                 self.send_response(200)
+                self.send_header("Content-Length", len(body))
                 self.end_headers()
-                self.wfile.write(json.dumps(reply).encode())
+                self.wfile.write(body)
 
         do_POST = do_GET
 

@@ -5,7 +5,6 @@ import shutil
 
 import pytest
 from class_agent import PEERS
-from conftest import ROOT
 
 SELLER = ["seller_card", "seller_opens", "seller_deal", "seller_terminal", "seller_holds_reserve"]
 SIGNED = ["seller_signed_receipt"]
@@ -38,7 +37,7 @@ def test_week_six_has_21_runs_and_no_signatures(tm, tmp_path):
 
 
 def test_the_folder_that_new_writes_passes(tm, tmp_path):
-    shutil.copytree(ROOT / "src/agent_kit/template", tmp_path / "mine")
+    tm("new", "mine", "--agent")
     assert "25 of 25 passed" in tm("check", "mine").stdout
 
 
