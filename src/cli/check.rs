@@ -3,9 +3,8 @@ use std::path::PathBuf;
 use anyhow::ensure;
 use serde_json::{Value, json};
 
-use super::Finding;
+use super::{Finding, folders};
 use crate::agent_kit::check::{Failure, Test, check_folder};
-use crate::remote::folder::Session;
 use crate::system::terminal;
 
 const HOMEWORK: &str = "This is a rehearsal: homework still needs the report of the course's own test.";
@@ -17,6 +16,8 @@ pub struct Args {
     /// Print the results as JSON
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    folders: folders::Flags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Finding> {
@@ -26,7 +27,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
         "there is no agent.json in {}; `trustmarket new NAME --agent` writes a whole folder",
         folder.display()
     );
-    let (session, mut shown) = (Session::default(), Vec::new());
+    let (session, mut shown) = (args.folders.session()?, Vec::new());
     let tests = check_folder(folder, &session, |test| {
         if !args.json {
             show(test, &mut shown);

@@ -77,6 +77,11 @@ def test_each_slip_fails_its_own_tests_and_says_how_to_fix_it(tm, tmp_path, flaw
         assert all(reasons[name] in failure["what"] + failure["output"] and failure["fix"] for failure in failures)
 
 
+def test_a_seller_that_hangs_is_reported(tm, tmp_path):
+    said = tm("check", student(tmp_path, "hangs"), status=1, env={"TRUSTMARKET_TIMEOUT": "8"}).stdout
+    assert "no full answer came within 8 s" in said and "14 of 25 passed" in said
+
+
 def test_a_missing_command_is_named_once(tm, tmp_path):
     said = tm("check", student(tmp_path, "none", without="seller"), status=1).stdout
     assert said.count("has no `seller.cmd`") == 1 and "13 of 25 passed" in said

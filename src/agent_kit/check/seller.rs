@@ -8,7 +8,7 @@ use super::{Case, FAIR, Failure, HOPELESS, REPEATS, Test, Verdict, receipt, requ
 use crate::a2a::http::{Peer, client_for, fetch_card, runtime};
 use crate::a2a::{Card, Message, State, Task, prose};
 use crate::domain::{Price, PublicKey, clipped};
-use crate::remote::folder::{Folder, Seller};
+use crate::remote::folder::{Folder, Seller, patience};
 
 const MOST_OFFERS: usize = 8;
 const FIX_START: &str = "run `seller.cmd` by hand in the folder, with a number for {port}, until it serves its card";
@@ -48,7 +48,10 @@ fn judge_card(url: &str) -> Verdict {
 
 fn connect(url: &str) -> Result<Peer, Failure> {
     let peer = client_for(url).and_then(|client| runtime().block_on(Peer::connect(client, url)));
-    peer.map_err(|error| Failure::new(format!("the seller cannot be called: {error:#}"), FIX_INTERFACE))
+    let mut peer =
+        peer.map_err(|error| Failure::new(format!("the seller cannot be called: {error:#}"), FIX_INTERFACE))?;
+    peer.wait = patience(peer.wait.as_secs_f64());
+    Ok(peer)
 }
 
 struct TestBuyer<'a> {

@@ -3,6 +3,7 @@
 import json
 import re
 import sys
+import time
 import uuid
 from base64 import b64encode
 from http.client import HTTPConnection
@@ -27,6 +28,7 @@ def receipt_for(task, item, price):
 
 
 def answer(message):
+    time.sleep(600 * ("hangs" in FLAWS))
     text, task = message["parts"][0]["text"], message.get("taskId") or uuid.uuid4().hex
     item, heard = TASKS.get(task) or (text.split()[-1], -1)
     if heard is None and "never-ends" not in FLAWS:
