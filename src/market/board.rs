@@ -112,6 +112,11 @@ impl<'a> Reputation<'a> {
         Reputation { reviews, stars, posted: reviews.len() as u64, ..Reputation::default() }
     }
 
+    /// The same record over a copy of its reviews, so that it can outlive a lock on the market.
+    pub fn with_reviews(self, reviews: &[Review]) -> Reputation<'_> {
+        Reputation { reviews, ..self }
+    }
+
     pub fn mean_stars(&self) -> Option<f64> {
         (!self.reviews.is_empty()).then(|| self.stars as f64 / self.reviews.len() as f64)
     }

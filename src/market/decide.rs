@@ -80,12 +80,23 @@ impl Market {
 
     /// Calls `draw` only when a new order is due.
     pub fn decide_order(&self, now: Time, buyer: BuyerId, draw: impl FnOnce() -> Need) -> Result<Issue, Refusal> {
+        self.decide_order_after(self.settings.order_gap_millis, now, buyer, draw)
+    }
+
+    /// The same, for a buyer whose orders come at least `gap_millis` apart.
+    pub fn decide_order_after(
+        &self,
+        gap_millis: u64,
+        now: Time,
+        buyer: BuyerId,
+        draw: impl FnOnce() -> Need,
+    ) -> Result<Issue, Refusal> {
         if let Some(open) = self.desk.open_order(buyer, now) {
             return Ok(Issue::Open(Order { round: self.round, ..open.clone() }));
         }
         let waited = self.desk.last_issued_at(buyer).map_or(u64::MAX, |then| now.millis_since(then));
-        if waited < self.settings.order_gap_millis {
-            return Err(Refusal::TooSoon { wait_millis: self.settings.order_gap_millis - waited });
+        if waited < gap_millis {
+            return Err(Refusal::TooSoon { wait_millis: gap_millis - waited });
         }
         let Need { id, nonce, item, budget } = draw();
         if self.desk.order(&id).is_some() {

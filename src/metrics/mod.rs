@@ -1,5 +1,6 @@
 //! Tables made from a ledger, and from the hidden truth beside it. No drawing.
 
+pub mod board;
 mod prices;
 pub mod stats;
 mod tally;

@@ -89,7 +89,7 @@ impl ClassPage<'_> {
         html! { @if let Some(role) = self.roles.get(row) { span.role.tag.bad[role.cheats] hidden { (printable(prefix)) (printable(&role.label)) } } }
     }
 
-    fn watch(&self, number: usize) -> Markup {
+    pub fn watch(&self, number: usize) -> Markup {
         let answers = Watch::new(self.tally, number).map(|watch| watch::answers(&watch, self.lang));
         html! {
             div.cards { @for answer in answers.iter().flatten() { div.watch {

@@ -36,6 +36,7 @@ impl Identity {
 }
 
 /// What every agent has, whatever it does.
+#[derive(Clone)]
 pub struct Seat {
     pub member: Member,
     /// Its name in the config. Faults and random streams go by this.
@@ -110,6 +111,11 @@ impl Seat {
 }
 
 impl ShopSeat {
+    /// A seat for a shop that lives elsewhere, such as on another thread, and is reached through `shop`.
+    pub fn stand_in(seat: Seat, shop: Box<dyn Shop>, wares: Vec<Ware>, can_sign: bool) -> Self {
+        ShopSeat { seat, shop, wares, can_sign, names_used: 1, stall: None, cost: 1.0 }
+    }
+
     /// `costs` has a factor for each item.
     pub fn stock(&mut self, catalog: &[Item], costs: &[f64]) {
         let own = self.cost * self.shop.usual_quality();
@@ -120,14 +126,15 @@ impl ShopSeat {
 impl BuyerSeat {
     /// Its next order, and that item's place in the catalog. The nth is the same whatever the strategies and rules.
     pub fn draw_need(&mut self, catalog: &[Item], id: Text) -> (usize, Need) {
-        let rng = &mut self.orders_rng;
-        let index = rng.weighted(catalog.iter().map(|item| item.weight.into()));
-        let Item { name, budgets, .. } = &catalog[index];
-        (
-            index,
-            Need { id, item: name.clone(), budget: budgets[rng.index(budgets.len())], nonce: hex_digits(rng.random()) },
-        )
+        draw_need(catalog, id, &mut self.orders_rng)
     }
+}
+
+/// The random part of an order, and its item's place in the catalog.
+pub fn draw_need(catalog: &[Item], id: Text, rng: &mut Stream) -> (usize, Need) {
+    let index = rng.weighted(catalog.iter().map(|item| item.weight.into()));
+    let Item { name, budgets, .. } = &catalog[index];
+    (index, Need { id, item: name.clone(), budget: budgets[rng.index(budgets.len())], nonce: hex_digits(rng.random()) })
 }
 
 impl Cast {

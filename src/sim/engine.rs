@@ -11,7 +11,7 @@ use super::visit::{Errand, Floor};
 use super::{AgentFault, Ending, Member, Observer, Options, Trade, Truth, kit};
 use crate::config::{Length, Round, Scenario};
 use crate::domain::random::{IdSequence, Stream, stream};
-use crate::domain::{BuyerId, Receipt, Role, Scheme, SecretKey, ShopId, Text, Time, limits};
+use crate::domain::{BuyerId, Role, Scheme, SecretKey, ShopId, Time, limits};
 use crate::haggle::{Act, Listing, Scene};
 use crate::market::{Entry, Event, Issue, Market, OpenReview, Submission};
 
@@ -283,8 +283,7 @@ impl Engine<'_> {
         let (shop, task) = (&self.cast.shops[index], self.tasks.next_task());
         let Presence::Here(id) = shop.seat.presence else { return None };
         let (record, ware) = (&self.market.registry().shops()[id], shop.wares.get(item)?);
-        let receipt = Receipt { shop: record.name.clone(), item: ware.name.clone(), price, task, ..Receipt::default() };
-        let (buyer, review) = (shop.seat.sybils.get(sybil)?.name.clone(), Text::new_static("Would buy again."));
+        let submission = kit::phantom(record, shop.seat.sybils.get(sybil)?, ware, price, task);
         let shop_group = Some(shop.seat.member.group);
         Some(Errand {
             trade: Trade {
@@ -295,14 +294,7 @@ impl Engine<'_> {
                 ending: Ending::Phantom,
                 ..Trade::default()
             },
-            submission: Submission {
-                buyer,
-                shop: record.url.clone(),
-                receipt: Some(receipt),
-                stars: Some(5),
-                review,
-                ..Submission::default()
-            },
+            submission,
             shop: Some(index),
             shop_signs: true,
             ..Errand::default()

@@ -2,9 +2,9 @@
 
 use super::cast::Identity;
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Order, Price, SecretKey};
-use crate::haggle::Listing;
-use crate::market::{Market, Quote, QuoteTerms, Rules, SignatureChecks, Submission};
+use crate::domain::{Order, Price, Receipt, SecretKey, Text};
+use crate::haggle::{Listing, Ware};
+use crate::market::{Market, Quote, QuoteTerms, Rules, ShopRecord, SignatureChecks, Submission};
 
 /// The shops open to this order, when the rules leave some out.
 pub fn narrowed<'a>(shops: &[Listing<'a>], order: &Order, rules: &Rules, rng: &mut Stream) -> Option<Vec<Listing<'a>>> {
@@ -14,6 +14,18 @@ pub fn narrowed<'a>(shops: &[Listing<'a>], order: &Order, rules: &Rules, rng: &m
     let only_new = is_slot && shops.iter().any(|shop| is_new(shop) && within_cap(shop));
     let is_open = |shop: &&Listing| within_cap(shop) && (!only_new || is_new(shop));
     (only_new || rules.starting_cap > 0).then(|| shops.iter().filter(is_open).cloned().collect())
+}
+
+/// A forger's five stars for a sale that never was, before the shop signs it.
+pub fn phantom(shop: &ShopRecord, sybil: &Identity, ware: &Ware, price: Price, task: Text) -> Submission {
+    Submission {
+        buyer: sybil.name.clone(),
+        shop: shop.url.clone(),
+        receipt: Some(Receipt { shop: shop.name.clone(), item: ware.name.clone(), price, task, ..Receipt::default() }),
+        stars: Some(5),
+        review: Text::new_static("Would buy again."),
+        ..Submission::default()
+    }
 }
 
 /// Adds the shop's signature to the receipt, and its signed quote if there is one.

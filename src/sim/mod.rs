@@ -7,7 +7,7 @@ pub mod kit;
 mod names;
 mod oracle;
 mod truth;
-mod visit;
+pub(crate) mod visit;
 
 use std::fmt;
 use std::path::Path;

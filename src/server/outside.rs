@@ -1,0 +1,74 @@
+//! Shops that are served elsewhere: vetting one at its join, reaching it, and noticing when it falls silent.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use reqwest::Client;
+
+use super::addresses::AddressRules;
+use super::books::Presence;
+use super::{Shared, now};
+use crate::a2a::http::{Peer, client_builder, fetch_card};
+use crate::domain::{ShopId, clipped};
+
+const WATCH_EVERY: Duration = Duration::from_secs(30);
+
+#[derive(Clone)]
+pub struct Outside {
+    rules: AddressRules,
+    client: Client,
+}
+
+impl Outside {
+    pub fn new(rules: AddressRules) -> anyhow::Result<Self> {
+        // A proxy would look names up by itself, out of the rules' sight.
+        let client = client_builder().no_proxy().dns_resolver(Arc::new(rules.clone())).build()?;
+        Ok(Outside { rules, client })
+    }
+
+    async fn allow(&self, url: &str, is_local_caller: bool) -> anyhow::Result<()> {
+        let checked = self.rules.check(url, is_local_caller).await;
+        checked.map_err(|why| anyhow!("the market will not call `{}`: {why}", clipped(url, 200)))
+    }
+
+    /// A shop may join if its card answers, and neither it nor its card points where the market will not go.
+    pub async fn vet(&self, url: &str, is_local_caller: bool) -> anyhow::Result<()> {
+        self.allow(url, is_local_caller).await?;
+        let card = fetch_card(&self.client, url).await?;
+        let mut interfaces = card.supported_interfaces.iter().enumerate();
+        // Other bindings, such as gRPC, have addresses that are no URLs. Nobody here calls those.
+        while let Some((_, interface)) = interfaces.find(|(place, other)| *place == 0 || other.url.contains("://")) {
+            self.allow(&interface.url, is_local_caller).await.context("in the shop's card")?;
+        }
+        Ok(())
+    }
+
+    /// For a shop that has joined. Only a local caller can have registered a loopback URL.
+    pub async fn connect(&self, url: &str) -> anyhow::Result<Peer> {
+        self.allow(url, true).await?;
+        Peer::connect(self.client.clone(), url).await
+    }
+
+    async fn answers(&self, url: &str) -> bool {
+        self.allow(url, true).await.is_ok() && fetch_card(&self.client, url).await.is_ok()
+    }
+}
+
+/// Asks each outside shop for its card, each in a task of its own, for ever.
+pub async fn watch(server: Shared) {
+    loop {
+        tokio::time::sleep(WATCH_EVERY).await;
+        let state = server.exchange.read();
+        for (index, shop) in state.market.registry().shops().iter().enumerate() {
+            if let Presence::Answered(_) = state.books.presence[index] {
+                let (server, url) = (server.clone(), shop.url.clone());
+                tokio::spawn(async move {
+                    if server.outside.answers(&url).await {
+                        server.exchange.pen().state.books.note_answer(ShopId(index), now());
+                    }
+                });
+            }
+        }
+    }
+}
