@@ -53,7 +53,8 @@ def in_a_run(binary: Path, folder: Path) -> list[float]:
 
 def alone(folder: Path) -> list[float]:
     command = f"{shlex.quote(sys.executable)} buyer.py shops.json lamp 125"
-    direct = os.environ | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}
+    # A run spares httpx its certificates. Doing so here too keeps that saving from hiding our cost.
+    direct = {"PATH": os.environ["PATH"], "SSL_CERT_DIR": str(folder)}
     runs = [subprocess.check_output(command, shell=True, cwd=folder, env=direct, text=True) for _ in range(ORDERS)]
     return gaps("".join(runs))
 

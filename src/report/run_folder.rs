@@ -62,7 +62,7 @@ pub fn write(
     record["reproducible"] = scenario.repeats_itself().into();
     if let Some(session) = options.folders.filter(|_| scenario.has_folders()) {
         session.describe(&mut record);
-        notes.extend(session.notes().iter().map(ToString::to_string));
+        notes.extend(session.paragraphs());
         source.extend(session.harness_used().map(|harness| format!(" · {}", harness.label())));
     }
     out.write_json("run.json", &record)?;

@@ -41,7 +41,7 @@ pub fn is_guarded(name: &str) -> bool {
 
 /// Makes the places that [`confine`] points to.
 pub fn furnish(copy: &WorkingCopy) -> anyhow::Result<()> {
-    ["home", "tmp", "bin", "site"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
+    ["home", "tmp", "bin", "site", "no-certificates"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
     fs::write(copy.beside("site").join("sitecustomize.py"), SITE_CUSTOMIZE)?;
     harness::install(&copy.beside("bin"))
 }
@@ -67,6 +67,8 @@ pub fn confine(command: &mut Command, folder: &Folder) {
     command.env("MARKET_URL", switchboard.url()).env("MARKET_DIR", copy.market_dir());
     command.envs(PROXIES.map(|name| (name, switchboard.url()))).env("NODE_USE_ENV_PROXY", "1");
     command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost,::1")));
+    // No site can be reached, and `httpx` would load every certificate again for each proxy, on every order.
+    command.env("SSL_CERT_DIR", copy.beside("no-certificates"));
     command.env(harness::ADDRESS, switchboard.model_address());
     command.envs(switchboard.model().has_command().then_some(("HARNESS_CMD", harness::COMMAND)));
 

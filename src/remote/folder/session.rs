@@ -130,6 +130,20 @@ impl Session {
         notes
     }
 
+    /// The notes for the top of a report: a paragraph for each of a few folders, and no more however many there are.
+    pub fn paragraphs(&self) -> Vec<String> {
+        const SHOWN: usize = 4;
+        let notes = self.notes();
+        let mut paragraphs: Vec<_> = (notes.chunk_by(|one, next| one.folder == next.folder))
+            .map(|notes| notes[1..].iter().fold(notes[0].to_string(), |text, note| text + " · " + &note.text))
+            .collect();
+        if paragraphs.len() > SHOWN {
+            let more = paragraphs.split_off(SHOWN).len();
+            paragraphs.push(format!("The terminal and the JSON record have the notes on {more} more folders."));
+        }
+        paragraphs
+    }
+
     /// Adds a note on the whole run.
     pub fn note(&self, text: impl Into<String>) {
         Notebook { session: self.clone(), folder: String::new() }.add(text);
