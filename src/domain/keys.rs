@@ -11,7 +11,8 @@ use foldhash::quality::FixedState;
 use serde::{Deserialize, Deserializer, Serialize, Serializer, ser};
 use serde_json::Value;
 
-use super::{Text, canon};
+use super::random::hex_digits;
+use super::{Text, canon, sha256_hex};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -19,6 +20,16 @@ pub enum Scheme {
     Ed25519,
     /// A keyed hash. It fails on a wrong key or an altered message as a signature does, and proves nothing.
     Tag,
+}
+
+impl Scheme {
+    /// Hex SHA-256, or what stands in for it beside the tag.
+    pub fn digest(self, document: &impl Signable) -> Text {
+        match self {
+            Scheme::Ed25519 => sha256_hex(document.signed_bytes()).into(),
+            Scheme::Tag => hex_digits(tag(0, document)),
+        }
+    }
 }
 
 /// Something that can be signed. The tag hashes its fields, and so spares a batch the JSON.
@@ -35,6 +46,16 @@ impl Signable for Value {
 impl Signable for str {
     fn signed_bytes(&self) -> Vec<u8> {
         self.as_bytes().to_vec()
+    }
+}
+
+/// A document behind a line that says what it is, so that a signature on one kind cannot pass for another's.
+#[derive(Hash)]
+pub struct Labelled<'a, T>(pub &'static str, pub &'a T);
+
+impl<T: Hash + Serialize> Signable for Labelled<'_, T> {
+    fn signed_bytes(&self) -> Vec<u8> {
+        [format!("trustmarket:{}:v1\n", self.0).into_bytes(), canon(self.1)].concat()
     }
 }
 
@@ -82,7 +103,7 @@ fn tag(key: u64, message: &(impl Signable + ?Sized)) -> u64 {
     FixedState::with_seed(key).hash_one(message)
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum PublicKey {
     Ed25519(Arc<VerifyingKey>),
     Tag(u64),
@@ -97,6 +118,20 @@ impl PublicKey {
         key.map_or_else(|| PublicKey::Foreign(text.into()), |key| PublicKey::Ed25519(Arc::new(key)))
     }
 
+    pub fn scheme(&self) -> Scheme {
+        if matches!(self, PublicKey::Tag(_)) { Scheme::Tag } else { Scheme::Ed25519 }
+    }
+
+    /// `agent_` and the first 16 hex digits of SHA-256 of the key in hex.
+    pub fn agent_id(&self) -> Text {
+        let digits = match self {
+            PublicKey::Ed25519(key) => sha256_hex(const_hex::encode(key.as_bytes()))[..16].into(),
+            PublicKey::Foreign(text) => sha256_hex(text.as_bytes())[..16].into(),
+            PublicKey::Tag(key) => hex_digits(*key),
+        };
+        smol_str::format_smolstr!("agent_{digits}")
+    }
+
     pub fn verifies(&self, message: &(impl Signable + ?Sized), signature: &Signature) -> bool {
         match (self, signature) {
             (PublicKey::Ed25519(key), Signature::Ed25519(bytes)) => {
@@ -108,12 +143,18 @@ impl PublicKey {
     }
 }
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Hash)]
 pub enum Signature {
     Ed25519(Box<[u8; 64]>),
     Tag(u64),
     /// Whatever was sent in a signature's place. It is recorded as it came, and fails its check.
     Malformed(Box<Value>),
+}
+
+impl Signature {
+    pub fn scheme(&self) -> Scheme {
+        if matches!(self, Signature::Tag(_)) { Scheme::Tag } else { Scheme::Ed25519 }
+    }
 }
 
 impl From<Value> for Signature {

@@ -10,7 +10,7 @@ mod time;
 use serde::{Deserialize, Serialize};
 
 pub use canon::{canon, sha256_hex, write_presorted};
-pub use keys::{PublicKey, Scheme, SecretKey, Signable, Signature};
+pub use keys::{Labelled, PublicKey, Scheme, SecretKey, Signable, Signature};
 pub use receipt::{Receipt, Terms};
 pub use time::Time;
 

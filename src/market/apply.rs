@@ -41,6 +41,8 @@ impl Market {
                 self.post(entry, effect, (review.stars, &review.review), (&review.author, None), false);
                 return effect;
             }
+            Event::Action(signed) => self.apply_action(entry.ts, signed),
+            Event::Refusal(refused) => self.apply_refusal(refused),
             Event::Foreign { .. } => {}
         }
         Effect::default()
@@ -67,6 +69,9 @@ impl Market {
                 self.standings[shop.0].deals += u64::from(effect.counted);
                 self.standings[shop.0].turnover += u64::from(verdict.verified) * u64::from(receipt.price);
             }
+        }
+        if self.rules.takes_actions() {
+            self.apply_papers(verdict, effect.closed_budget().is_some(), effect.counted);
         }
         let victims_word = [Check::OrderIssuedToBuyer, Check::OneResultPerOrder, Check::SigBuyerOk];
         let backed = verdict.verified

@@ -7,7 +7,7 @@ use std::fmt;
 use rayon::prelude::*;
 
 use super::{Chain, Check, Effect, Entry, Event, Join, Market, Refusal, Sealed, Settings, SignatureChecks};
-use super::{Submission, Verdict};
+use super::{Denial, Refused, Submission, Verdict};
 use crate::domain::{Order, PublicKey, Role, Text};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -62,8 +62,9 @@ impl Replay {
         entries: &[Sealed],
         mut visit: impl FnMut(&Market, &Sealed, Effect),
     ) -> Result<(), BadEntry> {
-        // Only a join changes a key, so the signatures between two joins can be checked side by side.
-        for stretch in entries.split_inclusive(|sealed| matches!(sealed.entry.event, Event::Join(_))) {
+        // Only a join or a profile changes whose key is at an address, so the signatures between two can be checked
+        // side by side.
+        for stretch in entries.split_inclusive(|sealed| matches!(sealed.entry.event.kind(), "join" | "profile")) {
             let signatures: Vec<SignatureChecks> = match self.depth {
                 Depth::Chain => vec![SignatureChecks::default(); stretch.len()],
                 Depth::Verdicts => {
@@ -138,7 +139,7 @@ impl Replay {
         }
         let refusal = match &entry.event {
             Event::Round(_) => None,
-            Event::Join(join) => self.market.registry.is_news(join).err(),
+            Event::Join(join) => self.market.decide_join(entry.ts, join.clone()).err(),
             Event::Order(order) => {
                 self.require_buyer(&order.buyer)?;
                 self.market.desk.order(&order.id).map(|_| Refusal::OrderIdTaken)
@@ -148,6 +149,19 @@ impl Replay {
                 self.market.decide_review(entry.ts, review.clone()).err()
             }
             Event::Result(verdict) => return self.decide_result_again(entry, verdict, signatures),
+            Event::Action(_) | Event::Refusal(_) if self.is_excerpt() => {
+                self.skip("signed actions and refusals, which rest on entries before the excerpt");
+                None
+            }
+            Event::Action(_) | Event::Refusal(_) if !self.market.rules.takes_actions() => Some(Refusal::NoActions),
+            Event::Action(signed) => {
+                self.signatures_verified += 1;
+                return same_answer(None, self.market.judge(entry.ts, &signed.action, Some(&signed.stamp)).err());
+            }
+            Event::Refusal(refused) => {
+                let Refused { action, stamp, denial } = &**refused;
+                return same_answer(Some(*denial), self.market.judge(entry.ts, action, stamp.as_ref()).err());
+            }
             Event::Foreign { kind, .. } => {
                 self.skip(format!("entries of kind `{kind}`: only their hashes"));
                 None
@@ -181,8 +195,11 @@ impl Replay {
         self.require_author(&recorded.buyer)?;
         let submission = recorded.submission();
         let blind_spots = Check::ALL.map(|check| self.blind_spot(check, &submission, recorded));
-        let Event::Result(due) = self.market.decide_result(entry.ts, submission, signatures).event else {
-            unreachable!("a result call gives a result entry")
+        let decide = if self.is_excerpt() { Market::decide_verdict } else { Market::decide_result };
+        let due = match decide(&self.market, entry.ts, submission, signatures).event {
+            Event::Result(due) => due,
+            Event::Refusal(refused) => return same_answer(None, Some(refused.denial)),
+            _ => unreachable!("a result call gives a result or a refusal"),
         };
         for (check, blind_spot) in Check::ALL.into_iter().zip(blind_spots) {
             let (said, found) = (recorded.checks.get(check), due.checks.get(check));
@@ -210,7 +227,8 @@ impl Replay {
         match self.is_excerpt() {
             false if recorded.id != due.id => Err(format!("it is result {}, but is numbered {}", due.id, recorded.id)),
             false if recorded.refund != due.refund => Err("its refund does not follow from the rules".into()),
-            _ => Ok(()),
+            false => same_answer(recorded.denial.as_deref().copied(), due.denial.as_deref().copied()),
+            true => Ok(()),
         }
     }
 
@@ -239,6 +257,11 @@ impl Replay {
 
 const KEYS: &str = "agents whose key is not in this ledger, or is not Ed25519";
 const LATER_ROUNDS: &str = "verdicts that differ from Round 2's rules, in later rounds that state no rules";
+
+fn same_answer(recorded: Option<Denial>, due: Option<Denial>) -> Result<(), String> {
+    let told = |denial: Option<Denial>| denial.map_or("accepted".into(), |denial| format!("refused, as {denial}"));
+    if recorded == due { Ok(()) } else { Err(format!("it is recorded as {}, but is {}", told(recorded), told(due))) }
+}
 
 fn shown(verdict: Option<bool>) -> &'static str {
     match verdict {

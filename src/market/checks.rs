@@ -17,11 +17,15 @@ pub enum Check {
     SigBuyerOk,
     PriceAsQuoted,
     PriceWithinCap,
+    CounterpartyVerified,
+    ClaimOpen,
+    PriceWithinLimit,
+    AttributionOk,
 }
 
 impl Check {
     /// The class's seven in the lecture's order, then those that a switch adds.
-    pub const ALL: [Check; 9] = [
+    pub const ALL: [Check; 13] = [
         Check::OrderIssuedToBuyer,
         Check::OneResultPerOrder,
         Check::ItemMatches,
@@ -31,6 +35,10 @@ impl Check {
         Check::SigBuyerOk,
         Check::PriceAsQuoted,
         Check::PriceWithinCap,
+        Check::CounterpartyVerified,
+        Check::ClaimOpen,
+        Check::PriceWithinLimit,
+        Check::AttributionOk,
     ];
 
     pub fn name(self) -> &'static str {
@@ -44,6 +52,10 @@ impl Check {
             Check::SigBuyerOk => "sig_buyer_ok",
             Check::PriceAsQuoted => "price_as_quoted",
             Check::PriceWithinCap => "price_within_cap",
+            Check::CounterpartyVerified => "counterparty_verified",
+            Check::ClaimOpen => "claim_open",
+            Check::PriceWithinLimit => "price_within_limit",
+            Check::AttributionOk => "attribution_ok",
         }
     }
 }

@@ -20,6 +20,8 @@ pub enum Refusal {
     ReviewsClosed,
     BadStars,
     UnknownShop,
+    NoActions,
+    MoveByProfile,
 }
 
 impl fmt::Display for Refusal {
@@ -34,6 +36,8 @@ impl fmt::Display for Refusal {
             Refusal::ReviewsClosed => f.write_str("this round takes no review without a result"),
             Refusal::BadStars => f.write_str("stars must be a whole number from 1 to 5"),
             Refusal::UnknownShop => f.write_str("no shop has this URL"),
+            Refusal::NoActions => f.write_str("this round takes no signed actions"),
+            Refusal::MoveByProfile => f.write_str("in this round a shop moves by a signed profile change"),
         }
     }
 }
@@ -75,7 +79,11 @@ impl Market {
 
     /// Gives no entry when the agent is already registered just so.
     pub fn decide_join(&self, now: Time, join: Join) -> Result<Option<Entry>, Refusal> {
-        Ok(self.registry.is_news(&join)?.then(|| self.entry(now, Event::Join(join))))
+        let is_news = self.registry.is_news(&join)?;
+        if is_news && self.rules.signed_actions && self.registry.holder(&join.name, join.role).is_some() {
+            return Err(Refusal::MoveByProfile);
+        }
+        Ok(is_news.then(|| self.entry(now, Event::Join(join))))
     }
 
     /// Calls `draw` only when a new order is due.
@@ -151,16 +159,46 @@ impl Market {
         check() == Some(true)
     }
 
-    /// `signatures` is what [`Market::check_signatures`] gives for this submission.
+    /// `signatures` is what [`Market::check_signatures`] gives for this submission. Under `signed_actions`, one that
+    /// is not freshly stamped by its buyer gives a `refusal` entry, and its order stays open.
     pub fn decide_result(&self, now: Time, submission: Submission, signatures: SignatureChecks) -> Entry {
-        let checks = self.run_checks(&submission, signatures);
+        if self.rules.signed_actions
+            && let Some(refusal) = self.turn_away(now, &submission)
+        {
+            return refusal;
+        }
+        self.decide_verdict(now, submission, signatures)
+    }
+
+    pub(super) fn decide_verdict(&self, now: Time, submission: Submission, signatures: SignatureChecks) -> Entry {
+        let mut checks = self.run_checks(&submission, signatures);
+        let denial = self
+            .rules
+            .takes_actions()
+            .then(|| self.check_papers(now, &submission, &mut checks))
+            .flatten()
+            .map(Box::new);
         let verified = checks.all_passed();
-        let Submission { buyer, order, shop, receipt, sig_buyer, quote, stars, review } = submission;
+        let Submission { buyer, order, shop, receipt, sig_buyer, quote, papers, stars, review } = submission;
         let refundable = verified && stars == Some(1) && self.rules.deposit > 0;
         let refund = receipt.as_ref().filter(|_| refundable).map(|receipt| receipt.price.min(self.rules.deposit));
         let id = self.last_result + 1;
-        let verdict =
-            Verdict { id, buyer, order, shop, receipt, sig_buyer, quote, stars, review, checks, verified, refund };
+        let verdict = Verdict {
+            id,
+            buyer,
+            order,
+            shop,
+            receipt,
+            sig_buyer,
+            quote,
+            papers,
+            stars,
+            review,
+            checks,
+            denial,
+            verified,
+            refund,
+        };
         self.entry(now, Event::Result(verdict))
     }
 

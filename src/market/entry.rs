@@ -1,9 +1,9 @@
 //! What the ledger records. Struct fields are in canon order, so that hashing needs no sort.
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Value, json};
 
-use super::{Checks, Rules};
+use super::{Action, Checks, Denial, Papers, Refused, Rules, Signed};
 use crate::domain::{
     Order, Price, PublicKey, Receipt, Role, Signable, Signature, Stars, Text, Time, canon, write_presorted,
 };
@@ -24,6 +24,9 @@ pub enum Event {
     Order(Order),
     Result(Verdict),
     Review(OpenReview),
+    /// A signed action that was accepted. The entry's kind is the action's.
+    Action(Box<Signed>),
+    Refusal(Box<Refused>),
     /// A kind that we do not know, as real ledgers have after Round 2.
     Foreign {
         kind: Text,
@@ -67,6 +70,7 @@ pub struct Submission {
     pub receipt: Option<Receipt>,
     pub sig_buyer: Option<Signature>,
     pub quote: Option<Quote>,
+    pub papers: Option<Box<Papers>>,
     pub stars: Option<Stars>,
     pub review: Text,
 }
@@ -96,8 +100,13 @@ impl Signable for QuoteTerms<'_> {
 pub struct Verdict {
     pub buyer: Text,
     pub checks: Checks,
+    /// Why the first failed check of a permit or a manifest failed.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub denial: Option<Box<Denial>>,
     pub id: u64,
     pub order: Option<Text>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub papers: Option<Box<Papers>>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub quote: Option<Quote>,
     pub receipt: Option<Receipt>,
@@ -114,8 +123,8 @@ pub struct Verdict {
 impl Verdict {
     /// What was handed in, so that an auditor can decide it again.
     pub fn submission(&self) -> Submission {
-        let Verdict { buyer, order, shop, receipt, sig_buyer, quote, stars, review, .. } = self.clone();
-        Submission { buyer, order, shop, receipt, sig_buyer, quote, stars, review }
+        let Verdict { buyer, order, shop, receipt, sig_buyer, quote, papers, stars, review, .. } = self.clone();
+        Submission { buyer, order, shop, receipt, sig_buyer, quote, papers, stars, review }
     }
 }
 
@@ -127,6 +136,8 @@ impl Event {
             Event::Order(_) => "order",
             Event::Result(_) => "result",
             Event::Review(_) => "review",
+            Event::Action(signed) => signed.action.kind(),
+            Event::Refusal(_) => "refusal",
             Event::Foreign { kind, .. } => kind,
         }
     }
@@ -134,11 +145,16 @@ impl Event {
     /// Appends the canonical JSON of the entry's `data`.
     pub fn write_data(&self, bytes: &mut Vec<u8>) {
         match self {
+            Event::Round(RoundStart { round, rules: Some(rules) }) => {
+                bytes.extend(canon(&json!({"round": round, "rules": rules.stated()})));
+            }
             Event::Round(start) => bytes.extend(canon(start)),
             Event::Join(join) => write_presorted(join, bytes),
             Event::Order(order) => write_presorted(order, bytes),
             Event::Result(verdict) => write_presorted(verdict, bytes),
             Event::Review(review) => write_presorted(review, bytes),
+            Event::Action(signed) => bytes.extend(canon(signed)),
+            Event::Refusal(refused) => bytes.extend(canon(refused)),
             Event::Foreign { data, .. } => write_presorted(data, bytes),
         }
     }
@@ -150,6 +166,11 @@ impl Event {
             "order" => Event::Order(serde_json::from_str(data)?),
             "result" => Event::Result(serde_json::from_str(data)?),
             "review" => Event::Review(serde_json::from_str(data)?),
+            "refusal" => Event::Refusal(serde_json::from_str(data)?),
+            _ if Action::KINDS.contains(&kind) => match serde_json::from_str::<Box<Signed>>(data)? {
+                signed if signed.action.kind() == kind => Event::Action(signed),
+                _ => return Err(serde::de::Error::custom("it holds an action of another kind")),
+            },
             _ => Event::Foreign { kind: kind.into(), data: serde_json::from_str(data)? },
         })
     }

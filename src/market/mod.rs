@@ -3,6 +3,7 @@
 //! Deciding (`decide.rs`: a call gives an entry) is apart from applying (`apply.rs`: an entry changes the
 //! state). The market has no clock and no randomness, and does not know who cheats.
 
+mod actions;
 mod apply;
 pub mod audit;
 mod board;
@@ -11,10 +12,17 @@ mod checks;
 mod decide;
 mod desk;
 mod entry;
+pub mod identity;
+pub mod permits;
 mod registry;
 mod rules;
 mod sorted_json;
+#[cfg(test)]
+mod testing;
 
+pub use actions::{
+    Action, Authority, Denial, FRESH_MILLIS, Papers, Purchase, Reason, Refused, ResultSummary, Signed, Stamp,
+};
 pub use apply::Effect;
 pub use board::{Details, LISTED_REVIEWS, Reputation, Review};
 pub use chain::{Chain, Sealed};
@@ -23,7 +31,7 @@ pub use decide::{Issue, Need, Refusal, SignatureChecks};
 pub use desk::{Desk, Issued};
 pub use entry::{Entry, Event, Join, OpenReview, Quote, QuoteTerms, RoundStart, Submission, Verdict};
 pub use registry::{BuyerRecord, Registry, ShopRecord};
-pub use rules::{RULE_SETS, Reviews, RuleSet, Rules, SWITCHES, View};
+pub use rules::{Notes, RULE_SETS, Reviews, RuleSet, Rules, SWITCHES, View};
 
 use crate::domain::ShopId;
 
@@ -55,6 +63,7 @@ pub struct Market {
     desk: Desk,
     /// By shop.
     standings: Vec<board::Standing>,
+    records: actions::Records,
 }
 
 impl Market {

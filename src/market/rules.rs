@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::identity::Tier;
 use crate::domain::Price;
 
 /// Every switch. A ledger that lacks one was written without it, so each defaults to Round 0's setting.
@@ -23,6 +24,15 @@ pub struct Rules {
     pub public_offer_limit: bool,
     pub final_offer: bool,
     pub visible_quality: bool,
+    pub signed_actions: bool,
+    pub manifests: bool,
+    pub tier_1_limit: Price,
+    pub tier_2_limit: Price,
+    pub promotion_deals: u32,
+    pub permits: bool,
+    pub claims: bool,
+    pub intents: bool,
+    pub notes: Notes,
 }
 
 /// What `list` says about each switch.
@@ -42,7 +52,29 @@ pub const SWITCHES: &[(&str, &str)] = &[
     ("public_offer_limit", "buyers are told how many offers a shop will hear"),
     ("final_offer", "a buyer may mark one offer as final, which ends the haggle either way"),
     ("visible_quality", "buyers see a shop's usual quality before they offer"),
+    ("signed_actions", "results and profile changes are signed, numbered and fresh, so that a replay fails"),
+    ("manifests", "a buyer deals only with a shop that proves an active manifest from the registry"),
+    ("tier_1_limit", "under manifests, the largest amount open to a shop of tier 1; 0 is no limit"),
+    ("tier_2_limit", "the same for tier 2; tier 3 has no limit"),
+    ("promotion_deals", "the verified deals with no complaint that raise a shop by one tier"),
+    ("permits", "a buyer spends only under a principal's live permit"),
+    ("claims", "permits, and a claim keeps others off its purchase and holds its amount against the cap"),
+    ("intents", "permits, and each purchase carries the principal's JWT and leaves an attribution record"),
+    ("notes", "the kit keeps a buyer from shops that cheated: none, own (cheated it) or shared (its principal)"),
 ];
+
+/// Where the switches of the rule sets beyond Round 2 start in [`SWITCHES`].
+const FIRST_FURTHER_SWITCH: usize = 15;
+
+/// Whose bad deals a buyer's kit remembers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Notes {
+    #[default]
+    None,
+    Own,
+    Shared,
+}
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -106,6 +138,16 @@ pub const RULE_SETS: &[RuleSet] = &[
         about: "Round 2: only results that pass the seven checks count or show",
         rules: Rules::signed,
     },
+    RuleSet {
+        name: "identity",
+        about: "ours, after `signed`: shops prove who they are, newcomers start small, and a replay fails",
+        rules: Rules::identity,
+    },
+    RuleSet {
+        name: "permits",
+        about: "ours, after `identity`: buyers claim each purchase under a principal's permit, and share notes",
+        rules: Rules::permits,
+    },
 ];
 
 impl Rules {
@@ -119,6 +161,49 @@ impl Rules {
 
     pub fn signed() -> Self {
         Rules { reviews: Reviews::Verified, verified_only: true, ..Rules::reviews() }
+    }
+
+    pub fn identity() -> Self {
+        Rules {
+            signed_actions: true,
+            manifests: true,
+            tier_1_limit: 150,
+            tier_2_limit: 300,
+            promotion_deals: 5,
+            entry_fee: 300,
+            ..Rules::signed()
+        }
+    }
+
+    pub fn permits() -> Self {
+        Rules { permits: true, claims: true, intents: true, notes: Notes::Shared, ..Rules::identity() }
+    }
+
+    /// Claims and intents rest on a permit, so either switches permits on.
+    pub fn has_permits(&self) -> bool {
+        self.permits || self.claims || self.intents
+    }
+
+    /// Whether the market takes signed actions at all.
+    pub fn takes_actions(&self) -> bool {
+        self.signed_actions || self.manifests || self.has_permits()
+    }
+
+    /// The lowest tier that is fit for `amount`.
+    pub fn tier_for(&self, amount: Price) -> Tier {
+        let is_over = |limit: &Price| *limit > 0 && amount > *limit;
+        [self.tier_1_limit, self.tier_2_limit].iter().rposition(is_over).map_or(1, |below| below as Tier + 2)
+    }
+
+    /// As a `round` entry states them. While the further switches are all off, it is as if there were none.
+    pub(super) fn stated(&self) -> serde_json::Value {
+        let [mut tree, off] = [self, &Rules::default()].map(|rules| serde_json::json!(rules));
+        let further = &SWITCHES[FIRST_FURTHER_SWITCH..];
+        if let Some(switches) = tree.as_object_mut().filter(|on| further.iter().all(|(name, _)| on[*name] == off[name]))
+        {
+            switches.retain(|name, _| further.iter().all(|(later, _)| later != name));
+        }
+        tree
     }
 
     /// The rules that the class plays in `round`. Its later rounds are not ours to know.
