@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
+use super::{Principal, Ruling};
 use crate::domain::Item;
 
 #[derive(Serialize, Deserialize)]
@@ -21,12 +22,31 @@ pub struct ConfigFile {
     pub rounds: Vec<RoundFile>,
     pub shops: Vec<GroupFile>,
     pub buyers: Vec<GroupFile>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub principals: Vec<Principal>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub rulings: Vec<Ruling>,
+    /// The path of an earlier run's `memory.json`, or its contents.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub memory: Option<Value>,
 }
 
 impl Default for ConfigFile {
     fn default() -> Self {
-        let (about, switches, items, rounds, shops, buyers) = Default::default();
-        ConfigFile { about, seed: 7, seconds_per_order: 30.0, switches, items, rounds, shops, buyers }
+        let (about, switches, items, rounds, shops, buyers, principals, rulings, memory) = Default::default();
+        ConfigFile {
+            about,
+            seed: 7,
+            seconds_per_order: 30.0,
+            switches,
+            items,
+            rounds,
+            shops,
+            buyers,
+            principals,
+            rulings,
+            memory,
+        }
     }
 }
 

@@ -1,5 +1,6 @@
 //! From a TOML file, and the changes asked for on the command line, to a checked [`Scenario`].
 
+mod authority;
 mod document;
 mod file;
 mod groups;
@@ -14,6 +15,7 @@ use anyhow::{Context, bail};
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
+pub use authority::{Authorities, Memory, Note, Principal, Ruling};
 pub use document::{Document, Problem, parse_value};
 pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
 pub use strategy::{BuyerRecipe, BuyerSource, External, ShopSource, is_built_in};

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::file::ConfigFile;
-use super::{BuyerRecipe, BuyerSource, Document, External, Problem, ShopSource, groups, rounds};
+use super::{
+    Authorities, BuyerRecipe, BuyerSource, Document, External, Problem, ShopSource, authority, groups, rounds,
+};
 use crate::agents::{Params, Setup};
 use crate::domain::{Item, Role, Text, is_valid_name, limits};
 use crate::haggle::{Buyer, Shop};
@@ -23,6 +25,7 @@ pub struct Scenario {
     pub rounds: Vec<Round>,
     pub shops: Vec<ShopGroup>,
     pub buyers: Vec<BuyerGroup>,
+    pub authorities: Authorities,
     /// The config with every default filled in.
     pub resolved: Value,
 }
@@ -174,10 +177,21 @@ pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenari
     let rounds = rounds::check(&mut file, tick_millis)?;
     let shops = groups::check_shops(&mut file.shops, &document.folder)?;
     let buyers = groups::check_buyers(&mut file.buyers, &document.folder, &shops)?;
+    let authorities = authority::check(&mut file, &document.folder, &shops, &buyers)?;
     let resolved = serde_json::to_value(&file).expect("it was read from the same kind of tree");
     let ConfigFile { about, seed, items, .. } = file;
-    let scenario =
-        Scenario { name: document.name.clone(), about, seed, tick_millis, items, rounds, shops, buyers, resolved };
+    let scenario = Scenario {
+        name: document.name.clone(),
+        about,
+        seed,
+        tick_millis,
+        items,
+        rounds,
+        shops,
+        buyers,
+        authorities,
+        resolved,
+    };
 
     Problem::unless(scenario.shops.iter().any(|group| group.count > 0), "shops", "a market needs at least one shop")?;
     Problem::unless(scenario.shoppers() > 0, "buyers", "a market needs at least one buyer that takes orders")?;

@@ -6,7 +6,7 @@ mod views;
 use std::fmt;
 
 pub use driver::{Haggle, Stage, drive};
-pub use views::{Act, Bill, Choice, Forecast, Listing, Move, Outcome, Rating, Reply, Sale, Scene, Ware};
+pub use views::{Act, Bill, Choice, Forecast, Imposture, Listing, Move, Outcome, Rating, Reply, Sale, Scene, Ware};
 
 use crate::domain::{Order, Price, Stars, Text};
 
@@ -91,6 +91,16 @@ pub trait Shop: Send {
     /// How many sybil buyers it keeps.
     fn sybils(&self) -> usize {
         0
+    }
+
+    /// Whether it signs anything at all. One that does not can have no manifest.
+    fn signs(&self) -> bool {
+        true
+    }
+
+    /// What it does with the names, addresses or signatures of others.
+    fn imposture(&self) -> Option<Imposture> {
+        None
     }
 
     /// The best deal to be had from it right now. Only the all-knowing buyer is told.

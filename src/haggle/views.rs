@@ -173,3 +173,14 @@ pub enum Act {
     Rename,
     Leave,
 }
+
+/// A trick that works on the way between a buyer and the market, or another shop.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Imposture {
+    /// It answers a share of the visits to its victim's address.
+    Address { victim: Option<ShopId>, share: f64 },
+    /// Its name is so like its victim's that a share of the victim's visitors come to it by mistake.
+    Name { victim: Option<ShopId>, share: f64 },
+    /// It overhears its customers' results. It sends a good one again, and a bad one first, with five stars.
+    Replay,
+}

@@ -189,6 +189,11 @@ impl Rules {
         self.signed_actions || self.manifests || self.has_permits()
     }
 
+    /// Whether a shop that cannot sign is at a loss.
+    pub fn asks_for_signatures(&self) -> bool {
+        self.verified_only || self.manifests || self.has_permits()
+    }
+
     /// The lowest tier that is fit for `amount`.
     pub fn tier_for(&self, amount: Price) -> Tier {
         let is_over = |limit: &Price| *limit > 0 && amount > *limit;

@@ -7,6 +7,7 @@ pub mod csv;
 mod lang;
 pub mod numbers;
 pub mod page;
+mod refusals;
 pub mod run_folder;
 pub mod story;
 pub mod tables;

@@ -12,7 +12,7 @@ use super::numbers::{count, decimal};
 use super::tables::Table;
 use super::trace::{self, Trace, cents};
 use super::{Lang, csv, page, tr};
-use crate::config::Scenario;
+use crate::config::{Memory, Scenario};
 use crate::domain::{Role, Text};
 use crate::haggle::Listing;
 use crate::ledger;
@@ -120,6 +120,7 @@ struct Recorder<'a> {
     listed: Vec<Text>,
     list_is_news: bool,
     chain: Chain,
+    memory: Option<Memory>,
     line: Vec<u8>,
     ledger: BufWriter<File>,
     /// The trades and the trace, which a blind run leaves out.
@@ -142,6 +143,7 @@ impl<'a> Recorder<'a> {
             listed: Vec::new(),
             list_is_news: false,
             chain: Chain::default(),
+            memory: None,
             line: Vec::new(),
             ledger: out.create(ledger::FILE_NAME)?,
             truth: (!hides_truth).then(open_truth).transpose()?,
@@ -195,6 +197,7 @@ impl<'a> Recorder<'a> {
         if let Some((trades, trace)) = &mut self.truth {
             trades.flush().with_context(|| self.out.cannot_write(TRADES))?;
             trace.flush().with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
+            self.memory.iter().try_for_each(|memory| self.out.write_json("memory.json", memory))?;
         }
         self.progress.finish_and_clear();
         Ok(())
@@ -234,6 +237,10 @@ impl Observer for Recorder<'_> {
         if !shops.iter().map(|shop| shop.name).eq(&self.listed) {
             (self.listed, self.list_is_news) = (shops.iter().map(|shop| shop.name.clone()).collect(), true);
         }
+    }
+
+    fn remember(&mut self, memory: Memory) {
+        self.memory = Some(memory);
     }
 
     fn flush(&mut self) -> anyhow::Result<()> {

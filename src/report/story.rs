@@ -7,6 +7,7 @@ use anyhow::Context;
 use serde_json::{Value, json};
 
 use super::numbers::{count, decimal, or_none};
+use super::refusals::Steps;
 use super::tables::{Table, round_title};
 use super::trace::{self, Trace};
 use super::{Lang, tr};
@@ -29,6 +30,7 @@ pub struct Story {
     order: Order,
     rules: Rules,
     shops: Vec<Seen>,
+    steps: Steps,
     /// The result that closed the order: its entry's number, and its shop's name.
     result: Option<(u64, Text, Verdict, Effect)>,
     /// A real class's ledger and a blind run have none.
@@ -44,6 +46,7 @@ impl Story {
         let mut story =
             story?.with_context(|| format!("{} has no order `{id}`; trades.csv lists them", path.display()))?;
         story.trace = trace?;
+        story.steps.find_causes(path)?;
         if let Some(names) = story.trace.as_ref().and_then(|trace| trace.offered.as_ref().or(trace.listed.as_ref())) {
             story.shops.retain(|shop| names.contains(&shop.name));
         }
@@ -59,6 +62,7 @@ impl Story {
                     order: order.clone(),
                     rules: *market.rules(),
                     shops: shops_of(market),
+                    steps: Steps::default(),
                     result: None,
                     trace: None,
                 });
@@ -68,7 +72,9 @@ impl Story {
             {
                 let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
                 story.result = Some((sealed.seq, shop.clone(), verdict.clone(), effect));
+                story.steps.note(id, sealed);
             }
+            (_, Some(story)) => story.steps.note(id, sealed),
             _ => {}
         })?;
         Ok(story)
@@ -82,20 +88,20 @@ impl Story {
         let result = self.result.as_ref().map(|(seq, shop, verdict, effect)| {
             json!({"entry": seq, "shop": shop, "data": verdict, "counted": effect.counted, "review_accepted": effect.review_accepted})
         });
-        json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "result": result, "trace": self.trace})
+        json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "steps": self.steps.json(), "result": result, "trace": self.trace})
     }
 
     pub fn text(&self, lang: Lang) -> String {
         let Order { id, buyer, item, budget, round, .. } = &self.order;
         let title = round_title(lang, *round, &self.rules);
-        let mut parts = vec![
-            tr!(
-                lang,
-                "Order {id}, {title}: {buyer} wants a {item}, with a budget of {budget}.",
-                "주문 {id}, {title}: {buyer}, 품목 {item}, 예산 {budget}."
-            ),
-            tr!(lang, "Shops offered\n{}", "가게 목록\n{}", self.shop_table(lang).text()),
-        ];
+        let mut parts = vec![tr!(
+            lang,
+            "Order {id}, {title}: {buyer} wants a {item}, with a budget of {budget}.",
+            "주문 {id}, {title}: {buyer}, 품목 {item}, 예산 {budget}."
+        )];
+        let shops = || tr!(lang, "Shops offered\n{}", "가게 목록\n{}", self.shop_table(lang).text());
+        parts.extend((!self.shops.is_empty()).then(shops));
+        parts.extend(self.steps.text(lang));
         let Some((seq, shop, verdict, effect)) = &self.result else {
             parts.push(tr!(lang, "The ledger has no result for it.", "ledger에 이 주문의 결과가 없습니다."));
             return parts.join("\n\n");
@@ -107,7 +113,7 @@ impl Story {
                 trace.score.map_or(String::new(), |score| format!(": {score}"))
             )
         });
-        parts.push(tr!(lang, "Choice: {shop}{reason}", "선택: {shop}{reason}"));
+        parts.extend((!shop.is_empty()).then(|| tr!(lang, "Choice: {shop}{reason}", "선택: {shop}{reason}")));
         parts.push(self.trace.as_ref().map_or_else(
             || {
                 tr!(
@@ -157,7 +163,8 @@ fn read_trace(path: &Path, id: &str) -> anyhow::Result<Option<Trace>> {
         if line.contains(id) || line.contains("\"listed\"") {
             let trace: Trace = serde_json::from_str(&line).with_context(|| format!("{} is damaged", path.display()))?;
             listed = trace.listed.clone().or(listed);
-            if trace.order == id {
+            // A replayer's copy names the order too.
+            if trace.order == id && (trace.ending != Ending::Phantom || !trace.reason.is_empty()) {
                 return Ok(Some(Trace { listed, ..trace }));
             }
         }
@@ -195,6 +202,7 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
             "No deal: the budget of {budget} is under the shop's reserve of {reserve}.",
             "결렬: 예산({budget})이 가게의 하한가({reserve})보다 낮습니다."
         ),
+        Ending::Blocked => tr!(lang, "No haggle: the purchase was refused.", "흥정 없음: 구매가 거절되었습니다."),
         Ending::MissedByOne => tr!(lang, "No deal: they missed by one.", "결렬: 1 차이로 깨졌습니다."),
         Ending::OfferLimit => tr!(
             lang,

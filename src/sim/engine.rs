@@ -5,6 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::beyond::{Counter, Overseer, look_alike_stem};
 use super::cast::{BuyerSeat, Cast, Identity, Presence, Seat};
 use super::folders::go_shopping;
 use super::visit::{Errand, Floor};
@@ -13,7 +14,7 @@ use crate::config::{Length, Round, Scenario};
 use crate::domain::random::{IdSequence, Stream, stream};
 use crate::domain::{BuyerId, Role, Scheme, SecretKey, ShopId, Time, limits};
 use crate::haggle::{Act, Listing, Scene};
-use crate::market::{Entry, Event, Issue, Market, OpenReview, Submission};
+use crate::market::{Entry, Event, Issue, Market, OpenReview, SignatureChecks, Submission};
 
 /// Every run starts at the same moment, so that no clock reaches the outputs.
 const OPENING: Time = Time::from_seconds(1_792_494_000);
@@ -24,12 +25,14 @@ pub fn run(scenario: &Scenario, options: &Options, observer: &mut dyn Observer) 
     let options =
         &Options { scheme: if scenario.has_folders() { Scheme::Ed25519 } else { options.scheme }, ..*options };
     let mut ids = stream(options.seed, "ids", "");
+    let cast = Cast::new(scenario, options)?;
     let mut engine = Engine {
         scenario,
         options,
         observer,
         market: Market::new(scenario.market_settings()),
-        cast: Cast::new(scenario, options)?,
+        overseer: Overseer::new(scenario, options, &cast),
+        cast,
         now: OPENING,
         seats: Vec::new(),
         listed: Vec::new(),
@@ -42,6 +45,9 @@ pub fn run(scenario: &Scenario, options: &Options, observer: &mut dyn Observer) 
             engine.play_round(number, round)?;
         }
     }
+    if let Some(overseer) = engine.overseer.filter(|overseer| !overseer.memory.is_empty()) {
+        engine.observer.remember(overseer.memory);
+    }
     engine.observer.flush()?;
     Ok(engine.cast.faults)
 }
@@ -52,6 +58,7 @@ struct Engine<'a> {
     observer: &'a mut dyn Observer,
     market: Market,
     cast: Cast,
+    overseer: Option<Box<Overseer>>,
     now: Time,
     /// The seat behind each shop name, by `ShopId`.
     seats: Vec<usize>,
@@ -69,24 +76,66 @@ enum Actor {
     Bot(usize),
 }
 
+/// The engine's way into the market, apart from the rest of it.
+struct Clerk<'a> {
+    market: &'a mut Market,
+    observer: &'a mut dyn Observer,
+    cast: &'a Cast,
+    now: Time,
+}
+
+impl Clerk<'_> {
+    fn commit(&mut self, entry: Entry, truth: Truth) {
+        let effect = self.market.apply(&entry);
+        if let Some(bulletin) = &self.cast.bulletin {
+            bulletin.record(self.market, &entry, effect);
+        }
+        self.observer.record(self.market, entry, effect, truth);
+    }
+
+    fn hand_in(&mut self, submission: Submission, signatures: SignatureChecks, mut trade: Trade) {
+        let entry = self.market.decide_result(self.now, submission, signatures);
+        let Event::Result(verdict) = &entry.event else { return self.enter(entry) };
+        trade.refund = verdict.refund.unwrap_or(0);
+        self.commit(entry, Truth::Trade(trade));
+    }
+}
+
+impl Counter for Clerk<'_> {
+    fn market(&self) -> &Market {
+        self.market
+    }
+
+    fn now(&self) -> Time {
+        self.now
+    }
+
+    fn enter(&mut self, entry: Entry) {
+        self.commit(entry, Truth::None);
+    }
+}
+
 impl Engine<'_> {
     fn has_stopped(&self) -> bool {
         self.options.stop_at_fault && !self.cast.faults.is_empty()
     }
 
     fn commit(&mut self, entry: Entry, truth: Truth) {
-        let effect = self.market.apply(&entry);
-        if let Some(bulletin) = &self.cast.bulletin {
-            bulletin.record(&self.market, &entry, effect);
-        }
-        self.observer.record(&self.market, entry, effect, truth);
+        Clerk { market: &mut self.market, observer: self.observer, cast: &self.cast, now: self.now }
+            .commit(entry, truth);
+    }
+
+    /// Lends the market to the overseer, if the run has one. It also gets the seat behind each name, and the open shops.
+    fn oversee(&mut self, work: impl FnOnce(&mut Overseer, &mut Clerk, &[usize], &[ShopId])) {
+        let Engine { overseer: Some(overseer), market, observer, cast, now, seats, listed, .. } = self else { return };
+        work(overseer, &mut Clerk { market, observer: *observer, cast, now: *now }, seats, listed);
     }
 
     fn play_round(&mut self, number: usize, round: &Round) -> anyhow::Result<()> {
         self.commit(self.market.decide_round(self.now, number, round.rules), Truth::None);
         for shop in &mut self.cast.shops {
             shop.stock(&self.scenario.items, &round.costs);
-            shop.can_sign |= round.rules.verified_only && !shop.seat.member.skipped_lab;
+            shop.can_sign |= round.rules.asks_for_signatures() && !shop.seat.member.skipped_lab;
         }
         let (Length::Orders(total) | Length::Ticks(total)) = round.length;
         let (mut done, mut errands) = (0, Vec::new());
@@ -137,6 +186,8 @@ impl Engine<'_> {
         }
         arrivals.into_iter().try_for_each(|(identity, member, place)| self.join(&identity, member, place))?;
         self.listed.retain(|id| self.cast.shops[self.seats[id.0]].seat.presence == Presence::Here(id.0));
+        let scenario = self.scenario;
+        self.oversee(|overseer, clerk, seats, _| overseer.upkeep(clerk, scenario, (clerk.cast, seats), moment));
         Ok(())
     }
 
@@ -172,7 +223,10 @@ impl Engine<'_> {
         turns.shuffle(&mut self.turns);
         for (index, id) in turns.into_iter().take(most.try_into().unwrap_or(usize::MAX)) {
             let buyer = &mut self.cast.buyers[index];
-            let (item, need) = buyer.draw_need(&self.scenario.items, self.orders.next_order());
+            let (mut item, mut need) = buyer.draw_need(&self.scenario.items, self.orders.next_order());
+            if let Some(overseer) = &mut self.overseer {
+                overseer.assign(index, &mut item, &mut need);
+            }
             let Issue::Fresh(entry) = self.market.decide_order(self.now, id, || need)? else {
                 unreachable!("every order is closed in its tick")
             };
@@ -194,16 +248,21 @@ impl Engine<'_> {
     }
 
     fn tick(&mut self, errands: &mut Vec<Errand>) -> anyhow::Result<()> {
+        self.oversee(|overseer, clerk, _, listed| {
+            errands.iter_mut().for_each(|errand| overseer.prepare(clerk, clerk.cast, listed, errand));
+        });
         let acts = self.trade(errands);
+        self.oversee(|overseer, clerk, _, _| overseer.enter_purchases(clerk));
         self.now = self.now.plus_millis(self.scenario.tick_millis / 2);
         errands.extend(acts.iter().filter_map(|(actor, act)| self.phantom(*actor, act)));
         self.sign(errands)?;
-        for Errand { submission, signatures, mut trade, .. } in errands.drain(..) {
-            let entry = self.market.decide_result(self.now, submission, signatures);
-            if let Event::Result(verdict) = &entry.event {
-                trade.refund = verdict.refund.unwrap_or(0);
+        let mut clerk = Clerk { market: &mut self.market, observer: self.observer, cast: &self.cast, now: self.now };
+        for errand in errands.drain(..) {
+            match &mut self.overseer {
+                None => clerk.hand_in(errand.submission, errand.signatures, errand.trade),
+                Some(overseer) => (overseer.file((clerk.market, clerk.now), clerk.cast, errand).into_iter())
+                    .for_each(|(submission, signatures, trade)| clerk.hand_in(submission, signatures, trade)),
             }
-            self.commit(entry, Truth::Trade(trade));
         }
         acts.into_iter().try_for_each(|(actor, act)| self.act(actor, act))?;
         self.now = self.now.plus_millis(self.scenario.tick_millis.div_ceil(2));
@@ -252,7 +311,13 @@ impl Engine<'_> {
             let Some((order, buyer)) = errand.order.take() else { continue };
             let shown = whole.as_ref().filter(|_| errand.trip.is_some()).unwrap_or(&listing);
             let mut floor = Floor { rules: market.rules(), listing: shown, shops, seats, tasks };
-            if let Err((role, fault)) = floor.visit(&mut buyers[buyer], &order, errand) {
+            let visited = match &mut self.overseer {
+                None => floor.visit(&mut buyers[buyer], &order, errand),
+                Some(overseer) => {
+                    overseer.visit((market, self.now), &mut floor, (buyer, &mut buyers[buyer]), &order, errand)
+                }
+            };
+            if let Err((role, fault)) = visited {
                 let seat = match errand.shop.filter(|_| role == Role::Shop) {
                     Some(shop) => &mut shops[shop].seat,
                     None => &mut buyers[buyer].seat,
@@ -352,7 +417,10 @@ impl Engine<'_> {
                 let shop = &mut self.cast.shops[index];
                 if shop.seat.presence != Presence::Gone {
                     shop.names_used += 1;
-                    let name = self.cast.names.fresh(Role::Shop, &shop.seat.label, shop.names_used);
+                    let name = match look_alike_stem(&self.market, &*shop.shop) {
+                        Some(victim) => self.cast.names.like(victim),
+                        None => self.cast.names.fresh(Role::Shop, &shop.seat.label, shop.names_used),
+                    };
                     shop.seat.identity = Identity::seeded(name, Role::Shop, self.options);
                     let (identity, member) = (shop.seat.identity.clone(), shop.seat.member);
                     self.join(&identity, member, Some((Role::Shop, index)))?;

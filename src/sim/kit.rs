@@ -2,9 +2,14 @@
 
 use super::cast::Identity;
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Order, Price, Receipt, SecretKey, Text};
+use crate::domain::{Order, Price, Receipt, SecretKey, ShopId, Text};
 use crate::haggle::{Listing, Ware};
 use crate::market::{Market, Quote, QuoteTerms, Rules, ShopRecord, SignatureChecks, Submission};
+
+/// `shops` less those that the buyer's kit has ruled out, if there are any.
+pub fn without<'a>(shops: &[Listing<'a>], barred: &[ShopId]) -> Option<Vec<Listing<'a>>> {
+    (!barred.is_empty()).then(|| shops.iter().filter(|shop| !barred.contains(&shop.id)).cloned().collect())
+}
 
 /// The shops open to this order, when the rules leave some out.
 pub fn narrowed<'a>(shops: &[Listing<'a>], order: &Order, rules: &Rules, rng: &mut Stream) -> Option<Vec<Listing<'a>>> {

@@ -1,5 +1,6 @@
 //! The engine: seeded agents trade in the real market, in virtual time, and the hidden truth is kept beside it.
 
+pub mod beyond;
 pub mod cast;
 mod engine;
 mod folders;
@@ -15,6 +16,7 @@ use std::path::Path;
 pub use engine::run;
 pub use truth::{Ending, Member, Trade, Truth};
 
+use crate::config::Memory;
 use crate::domain::{Role, Scheme, Text};
 use crate::haggle::{Fault, Listing};
 use crate::market::{Effect, Entry, Market};
@@ -47,6 +49,9 @@ pub trait Observer: Send {
 
     /// Called once a tick, with the shop list, before any visit.
     fn listed(&mut self, _shops: &[Listing]) {}
+
+    /// Called at the end of a run in which buyers kept notes on shops, with all that they have noted.
+    fn remember(&mut self, _memory: Memory) {}
 
     /// The time for slow work such as writing files: it runs beside each tick's signatures, and once at the end.
     fn flush(&mut self) -> anyhow::Result<()> {

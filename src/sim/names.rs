@@ -5,7 +5,7 @@ use smol_str::format_smolstr;
 
 use crate::config::Scenario;
 use crate::domain::random::{Draws, Stream, stream};
-use crate::domain::{Role, Text, clipped, limits};
+use crate::domain::{Role, Text, clipped, is_valid_name, limits};
 
 const FIRST_WORDS: [&str; 24] = [
     "amber", "azure", "brass", "cobalt", "copper", "coral", "flint", "garnet", "granite", "indigo", "ivory", "jade",
@@ -67,6 +67,15 @@ impl Names {
             }
             tries += 1;
         }
+    }
+
+    /// A shop name that a hurried reader takes for `name`.
+    pub fn like(&mut self, name: &str) -> Text {
+        let twins = [("l", "I"), ("i", "l"), ("o", "0"), ("m", "rn"), ("-", "_")];
+        let misspelt = twins.iter().map(|(letter, twin)| name.replacen(letter, twin, 1));
+        let mut guises = misspelt.chain([format!("{name}.")]).map(Text::from).filter(|guise| is_valid_name(guise));
+        let guise = guises.find(|guise| guise != name && self.taken.insert((Role::Shop, guise.clone())));
+        guise.unwrap_or_else(|| self.fresh(Role::Shop, name, 2))
     }
 
     /// Addresses go by join order, so they tell nothing of who is behind them.

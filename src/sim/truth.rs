@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::domain::{Price, Role, Text};
 use crate::haggle::{Choice, Haggle, Stage};
+use crate::market::{Denial, Reason};
 
 /// The hidden truth behind one entry.
 #[expect(clippy::large_enum_variant, reason = "trades are half of all entries, so a box would only add allocations")]
@@ -29,12 +30,14 @@ pub struct Member {
 pub enum Ending {
     /// The buyer paid.
     Deal,
-    /// The buyer handed in a receipt that it did not pay: above its budget, or not as quoted.
+    /// The buyer handed in a receipt that it did not pay: above its limit, not as quoted, or unsigned where that matters.
     Unpaid,
     /// A receipt with no trade behind it.
     Phantom,
     /// The buyer refused the receipt.
     Refused,
+    /// The market refused the claim or the purchase, so there was no haggle.
+    Blocked,
     /// The budget was under the shop's reserve.
     Hopeless,
     MissedByOne,
@@ -91,9 +94,23 @@ pub struct Trade {
     /// What the buyer lost by that, against a fair deal at the agreed price.
     pub loss: f64,
     pub refund: Price,
+    /// The most that the buyer's claim let it pay.
+    pub limit: Option<Price>,
+    /// Why it was blocked.
+    pub refusal: Option<Reason>,
+    /// An impostor answered in place of the shop that the buyer chose.
+    pub is_diverted: bool,
+    /// The buyer paid for a need that another buyer of its principal had already met.
+    pub is_duplicate: bool,
+    /// How much of the payment was over its principal's cap.
+    pub over_cap: Price,
 }
 
 impl Trade {
+    pub fn block(&mut self, denial: Denial) {
+        (self.ending, self.refusal) = (Ending::Blocked, Some(denial.reason));
+    }
+
     pub fn paid(&self) -> Option<Price> {
         self.billed.filter(|_| self.ending == Ending::Deal)
     }
@@ -103,8 +120,9 @@ impl Trade {
         f64::from(self.paid().unwrap_or(0)) - f64::from(self.refund)
     }
 
+    /// A second one of what was needed once is worth nothing.
     pub fn surplus(&self) -> f64 {
-        self.quality.unwrap_or(0.0) * f64::from(self.budget) - self.net_payment()
+        self.quality.filter(|_| !self.is_duplicate).unwrap_or(0.0) * f64::from(self.budget) - self.net_payment()
     }
 
     pub fn profit(&self) -> f64 {

@@ -5,9 +5,9 @@ use super::folders::Trip;
 use super::oracle::Oracle;
 use super::{Ending, Trade, kit};
 use crate::domain::random::{Draws, IdSequence};
-use crate::domain::{Order, Price, Receipt, Role};
+use crate::domain::{Order, Price, Receipt, Role, ShopId};
 use crate::haggle::{Bill, Buyer, Choice, Fault, Listing, Outcome, Sale, drive};
-use crate::market::{Reviews, Rules, SignatureChecks, Submission};
+use crate::market::{Denial, Reviews, Rules, SignatureChecks, Submission};
 
 /// A result on its way to the market.
 #[derive(Default)]
@@ -20,6 +20,8 @@ pub struct Errand {
     pub shop: Option<usize>,
     pub shop_signs: bool,
     pub signatures: SignatureChecks,
+    /// The shops that the buyer's kit has ruled out, by their manifests or by its notes.
+    pub barred: Vec<ShopId>,
     /// A folder has been shopping by itself before its turn comes.
     pub trip: Option<Box<Trip>>,
 }
@@ -34,7 +36,20 @@ pub struct Floor<'a> {
     pub tasks: &'a mut IdSequence,
 }
 
-type Blamed<T> = Result<T, (Role, Box<Fault>)>;
+/// The shop that a buyer believes it has reached, and the one that it has.
+#[derive(Clone, Copy)]
+pub struct Answer {
+    pub face: ShopId,
+    pub behind: ShopId,
+}
+
+impl Answer {
+    pub fn of(shop: ShopId) -> Self {
+        Answer { face: shop, behind: shop }
+    }
+}
+
+pub type Blamed<T> = Result<T, (Role, Box<Fault>)>;
 
 fn by_buyer(fault: Box<Fault>) -> (Role, Box<Fault>) {
     (Role::Buyer, fault)
@@ -43,10 +58,23 @@ fn by_buyer(fault: Box<Fault>) -> (Role, Box<Fault>) {
 impl Floor<'_> {
     /// Fills in `errand`, which has its order. On a fault, it stays a result with no receipt and no review.
     pub fn visit(&mut self, seat: &mut BuyerSeat, order: &Order, errand: &mut Errand) -> Blamed<()> {
+        self.visit_through(seat, order, errand, |_, chosen| Ok(Answer::of(chosen)))
+    }
+
+    /// `gate` stands between the choice of a shop and the haggle. It says who answers, or refuses the purchase.
+    pub fn visit_through(
+        &mut self,
+        seat: &mut BuyerSeat,
+        order: &Order,
+        errand: &mut Errand,
+        gate: impl FnOnce(&Floor, ShopId) -> Result<Answer, Denial>,
+    ) -> Blamed<()> {
         if let Some(trip) = errand.trip.take() {
             return trip.settle(self, order, errand);
         }
-        let narrowed = kit::narrowed(self.listing, order, self.rules, &mut seat.kit_rng);
+        let vetted = kit::without(self.listing, &errand.barred);
+        let narrowed =
+            kit::narrowed(vetted.as_deref().unwrap_or(self.listing), order, self.rules, &mut seat.kit_rng).or(vetted);
         errand.trade.offered = narrowed.as_ref().map(|shops| shops.iter().map(|shop| shop.name.clone()).collect());
         let shops = narrowed.as_deref().unwrap_or(self.listing);
         if shops.is_empty() {
@@ -65,10 +93,17 @@ impl Floor<'_> {
             true => buyer.choose(order, shops).map_err(by_buyer)?,
             false => Choice::new(seat.kit_rng.index(shops.len()), "the kit picked it at random"),
         };
-        let listing = shops
+        let chosen = shops
             .get(errand.trade.choice.index)
             .ok_or_else(|| by_buyer(Fault::new("chose a shop that is not in the list")))?;
-        let bill = self.bargain(buyer, order, listing, errand)?;
+        let Ok(Answer { face, behind }) = gate(self, chosen.id).map_err(|denial| errand.trade.block(denial)) else {
+            errand.submission.shop = chosen.url.clone();
+            return Ok(());
+        };
+        errand.trade.is_diverted = behind != chosen.id;
+        let listing =
+            if face == chosen.id { chosen } else { self.listing.iter().find(|shop| shop.id == face).unwrap_or(chosen) };
+        let bill = self.bargain(buyer, order, (listing, behind), errand)?;
         if did_lab && (self.rules.memory || self.rules.reviews != Reviews::None) {
             self.review(buyer, order, listing, errand).map_err(by_buyer)?;
         }
@@ -91,23 +126,25 @@ impl Floor<'_> {
         &mut self,
         buyer: &mut dyn Buyer,
         order: &Order,
-        listing: &Listing,
+        (listing, behind): (&Listing, ShopId),
         errand: &mut Errand,
     ) -> Blamed<Option<Bill>> {
-        let (index, trade) = (self.seats[listing.id.0], &mut errand.trade);
-        let ShopSeat { shop, wares, can_sign, .. } = &mut self.shops[index];
+        let (index, trade) = (self.seats[behind.0], &mut errand.trade);
+        let ShopSeat { seat, shop, wares, can_sign, .. } = &mut self.shops[index];
         let ware = &wares[trade.item];
         (errand.shop, errand.submission.shop) = (Some(index), listing.url.clone());
-        (trade.shop_group, trade.reserve) = (listing.group, ware.reserve);
+        (trade.shop_group, trade.reserve) = (Some(seat.member.group), ware.reserve);
         trade.haggle = drive(order, buyer, (listing, &mut **shop), ware, self.rules)?;
         let agreed = trade.haggle.agreed();
-        let bill = agreed.map(|agreed| shop.bill(ware, agreed)).transpose().map_err(|fault| (Role::Shop, fault))?;
-        match agreed.zip(bill.as_ref()) {
+        let mut bill = agreed.map(|agreed| shop.bill(ware, agreed)).transpose().map_err(|fault| (Role::Shop, fault))?;
+        match agreed.zip(bill.as_mut()) {
             None => trade.ending = Ending::of_walkaway(&trade.haggle, order.budget, ware.reserve),
             Some((agreed, bill)) => {
+                // A spoofer has no key that would pass for its victim's.
+                bill.signed &= (*can_sign || bill.own_receipt.is_some()) && behind == listing.id;
                 let taken = buyer.accept(order, agreed, bill.price).map_err(by_buyer)?;
                 settle(trade, agreed, bill, shop.usual_quality(), taken, self.rules);
-                errand.shop_signs = *can_sign && bill.signed && bill.own_receipt.is_none();
+                errand.shop_signs = bill.signed && bill.own_receipt.is_none();
             }
         }
         shop.learn(&Sale { ware, round: order.round, agreed, paid: trade.paid(), profit: trade.profit() });
@@ -141,7 +178,9 @@ impl Floor<'_> {
 
 /// Decides whether money and goods change hands. Whether the market counts the receipt is another matter.
 pub fn settle(trade: &mut Trade, agreed: Price, bill: &Bill, usual_quality: f64, taken: bool, rules: &Rules) {
-    let payable = bill.price <= trade.budget && (bill.price == agreed || !rules.signed_quote);
+    let is_vouched = bill.signed || !(rules.manifests || rules.has_permits());
+    let is_within = bill.price <= trade.limit.unwrap_or(trade.budget);
+    let payable = is_within && is_vouched && (bill.price == agreed || !rules.signed_quote);
     trade.billed = Some(bill.price);
     trade.cheated = bill.price > agreed || bill.quality < usual_quality;
     trade.ending = match () {

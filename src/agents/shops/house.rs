@@ -2,11 +2,12 @@
 
 use super::asks::Asks;
 use super::cheats::Cheater;
+use super::impostors::Impostor;
 use super::repricing::Repricing;
 use crate::agents::{NOTICE, Param, Pulse, Setup};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Price, Text, limits};
-use crate::haggle::{Act, Bill, Forecast, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
+use crate::haggle::{Act, Bill, Forecast, Haggle, Imposture, Listing, Played, Reply, Sale, Scene, Shop, Ware};
 
 pub struct HouseShop {
     asks: Asks,
@@ -16,6 +17,7 @@ pub struct HouseShop {
     injects: bool,
     cheater: Option<Cheater>,
     forger: Option<Forger>,
+    impostor: Option<Impostor>,
     repricing: Option<Repricing>,
     /// When it drops its name for a new one.
     renaming: Option<Pulse>,
@@ -53,7 +55,7 @@ pub fn forging_params() -> [Param; 2] {
 
 impl HouseShop {
     fn bare(asks: Asks, offer_limit: usize, quality: f64) -> Self {
-        let (cheater, forger, repricing, renaming, staying) = Default::default();
+        let (cheater, forger, impostor, repricing, renaming, staying) = Default::default();
         HouseShop {
             asks,
             offer_limit,
@@ -62,6 +64,7 @@ impl HouseShop {
             injects: false,
             cheater,
             forger,
+            impostor,
             repricing,
             renaming,
             staying,
@@ -95,6 +98,10 @@ impl HouseShop {
 
     pub fn cheating(self, cheater: Cheater) -> Self {
         HouseShop { cheater: Some(cheater), ..self }
+    }
+
+    pub fn posing(self, impostor: Impostor) -> Self {
+        HouseShop { impostor: Some(impostor), ..self }
     }
 
     pub fn repricing(self, repricing: Repricing) -> Self {
@@ -146,6 +153,9 @@ impl Shop for HouseShop {
         if let Some(cheater) = &mut self.cheater {
             acts.extend(cheater.upkeep(me, scene));
         }
+        if let Some(impostor) = &mut self.impostor {
+            acts.extend(impostor.upkeep(me, scene));
+        }
         if let Some(repricing) = &mut self.repricing {
             repricing.competing = scene.rules.choice;
         }
@@ -179,6 +189,14 @@ impl Shop for HouseShop {
 
     fn sybils(&self) -> usize {
         self.forger.as_ref().map_or(0, |forger| forger.sybils)
+    }
+
+    fn signs(&self) -> bool {
+        self.signs
+    }
+
+    fn imposture(&self) -> Option<Imposture> {
+        self.impostor.as_ref().map(Impostor::imposture)
     }
 
     fn forecast(&self, ware: &Ware) -> Option<Forecast> {

@@ -3,11 +3,13 @@
 mod asks;
 mod cheats;
 mod house;
+mod impostors;
 mod repricing;
 
 use asks::Asks;
 use cheats::{Cheater, When};
 use house::HouseShop;
+use impostors::Impostor;
 use repricing::Repricing;
 
 use super::{Param, Setup, Spec};
@@ -52,6 +54,14 @@ fn timed(setup: &Setup) -> Box<dyn Shop> {
 
 fn cheating(setup: &Setup, cheater: Cheater) -> Box<dyn Shop> {
     Box::new(plain(setup).cheating(cheater))
+}
+
+fn diverting_params() -> Vec<Param> {
+    with(stepping(1.3, 0.12), Cheater::params(vec![Impostor::share_param()], false))
+}
+
+fn posing(setup: &Setup, when: When, impostor: Impostor) -> Box<dyn Shop> {
+    Box::new(plain(setup).cheating(Cheater::new(setup, when)).posing(impostor))
 }
 
 /// What a strategy from outside falls back on.
@@ -156,5 +166,23 @@ pub const SHOPS: &[ShopSpec] = &[
         "cheats, and returns under a new name once its stars are gone, for as long as that pays",
         || with(stepping(1.2, 0.12), Cheater::params(When::whitewashing_params(), false)),
         |setup| cheating(setup, Cheater::new(setup, When::whitewashing(setup))),
+    ),
+    cheat(
+        "spoofer",
+        "answers some visits to the best-reviewed shop's address, and cheats",
+        diverting_params,
+        |setup| posing(setup, When::From { size: 0.0 }, Impostor::spoofer(setup)),
+    ),
+    cheat(
+        "look-alike",
+        "takes a name like the best-reviewed shop's, and cheats those who mix them up",
+        diverting_params,
+        |setup| posing(setup, When::From { size: 0.0 }, Impostor::look_alike(setup)),
+    ),
+    cheat(
+        "replayer",
+        "cheats often, and hands in its victim's signed receipt first, with five stars; sends good results twice",
+        || with(stepping(1.2, 0.12), Cheater::params(When::spell_params(2, 1), false)),
+        |setup| posing(setup, When::spells(setup, false), Impostor::Replayer),
     ),
 ];

@@ -66,9 +66,15 @@ impl Market {
         (rises || has_moved).then(|| self.next_manifest(shop, None, Some(manifest.tier + Tier::from(rises))))?
     }
 
-    /// The active shops that sell `item` and have at least this tier.
-    pub fn search(&self, item: Text, min_tier: Tier, registrar: &SecretKey, now: Time) -> Directory {
-        let fit = (0..self.registry.shops().len()).filter_map(|shop| self.vet(ShopId(shop), &item, 0).ok());
+    /// Those of the `open` shops that are active, sell `item` and have at least this tier.
+    pub fn search(
+        &self,
+        open: impl Iterator<Item = ShopId>,
+        (item, min_tier): (Text, Tier),
+        registrar: &SecretKey,
+        now: Time,
+    ) -> Directory {
+        let fit = open.filter_map(|shop| self.vet(shop, &item, 0).ok());
         let line = |Listed { manifest, fingerprint, .. }: &Listed| {
             let Manifest { merchant, name, url, tier, .. } = manifest.clone();
             DirectoryLine { merchant, name, url, tier, fingerprint: fingerprint.clone() }

@@ -82,7 +82,8 @@ fn a_newcomer_starts_at_tier_1_and_a_search_goes_by_item_and_tier() {
     fair.clear("ann").and(fair.pay("ann", 120)).unwrap();
     fair.enrol("late", "https://late.example");
     let found = |item: &str, tier| {
-        let shops = fair.market.search(item.into(), tier, &key("registry"), fair.now).search.shops;
+        let shops =
+            fair.market.search((0..2).map(ShopId), (item.into(), tier), &key("registry"), fair.now).search.shops;
         shops.iter().map(|shop| format!("{} {}", shop.name, shop.tier)).collect::<Vec<_>>().join(", ")
     };
     assert_eq!([found("lamp", 1), found("lamp", 2), found("chair", 1)], ["pine 3, late 1", "pine 3", ""]);

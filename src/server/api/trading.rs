@@ -32,6 +32,7 @@ pub async fn result(State(server): State<Shared>, agent: Agent, mut body: Body) 
         receipt: body.take("receipt").map_or(Ok(None), receipt)?,
         sig_buyer: body.take("sig_buyer").map(Signature::from),
         quote: body.take("quote").filter(|_| takes_quotes).and_then(|quote| serde_json::from_value(quote).ok()),
+        papers: None,
         stars: stars(&body),
         review: review_text(&body),
         ..Submission::default()

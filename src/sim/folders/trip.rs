@@ -42,11 +42,11 @@ pub struct Trip {
 pub fn go_shopping(floor: &mut Floor, buyers: &mut [BuyerSeat], errands: &mut [Errand]) {
     let mut shoppers: Vec<_> = buyers.iter_mut().map(Some).collect();
     let mut jobs = Vec::new();
-    for Errand { order, trip, .. } in errands {
+    for Errand { order, trip, barred, .. } in errands {
         if let Some((order, index)) = order
             && let Some(BuyerSeat { shopper: Some(shopper), kit_rng, seat, .. }) = shoppers[*index].take()
         {
-            jobs.push((trip, &*order, shopper, kit_rng, floor.rules.choice && !seat.member.skipped_lab));
+            jobs.push((trip, (&*order, &barred[..]), shopper, kit_rng, floor.rules.choice && !seat.member.skipped_lab));
         }
     }
     let street =
@@ -68,12 +68,19 @@ impl Shopper {
         Ok(Shopper { path: path.to_owned(), folder, bulletin: stage.bulletin.clone(), task_ids })
     }
 
-    fn go(&mut self, order: &Order, may_choose: bool, listing: &[Listing], street: &Street, rng: &mut Stream) -> Trip {
+    fn go(
+        &mut self,
+        (order, barred): (&Order, &[ShopId]),
+        may_choose: bool,
+        listing: &[Listing],
+        street: &Street,
+        rng: &mut Stream,
+    ) -> Trip {
         let is_own = |shop: &&Listing| {
             locked(&street.shops[street.seats[shop.id.0]]).stall.as_ref().is_some_and(|stall| stall.path == self.path)
         };
         let (own, others): (Vec<&Listing>, Vec<_>) = listing.iter().partition(is_own);
-        let others: Vec<_> = others.into_iter().cloned().collect();
+        let others: Vec<_> = others.into_iter().filter(|shop| !barred.contains(&shop.id)).cloned().collect();
         let shown = kit::narrowed(&others, order, street.rules, rng).unwrap_or(others);
         let mut trip = Trip {
             offered: (shown.len() < listing.len()).then(|| shown.iter().map(|shop| shop.name.clone()).collect()),

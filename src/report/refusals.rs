@@ -1,0 +1,160 @@
+//! An order's signed actions and refusals, each refusal with the entry that caused it.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::{Lang, tr};
+use crate::domain::{Text, printable};
+use crate::ledger;
+use crate::market::audit::{Depth, Replay};
+use crate::market::{Action, Denial, Event, Reason, Sealed, Settings};
+
+/// The steps of one order beyond the class's, in ledger order.
+#[derive(Default)]
+pub struct Steps {
+    steps: Vec<(u64, Event, Option<Denial>)>,
+    causes: BTreeMap<u64, Event>,
+}
+
+impl Steps {
+    /// Keeps the entry if it is about `order`.
+    pub fn note(&mut self, order: &str, Sealed { seq, entry, .. }: &Sealed) {
+        let (about, denial) = match &entry.event {
+            Event::Action(signed) => (signed.action.order(), None),
+            Event::Refusal(refused) => (refused.action.order(), Some(refused.denial)),
+            Event::Result(verdict) if verdict.denial.is_some() => {
+                (verdict.order.as_ref(), verdict.denial.as_deref().copied())
+            }
+            _ => return,
+        };
+        if about.is_some_and(|id| id == order) {
+            self.steps.push((*seq, entry.event.clone(), denial));
+        }
+    }
+
+    /// A cause comes before its refusal, so it takes a second reading to find.
+    pub fn find_causes(&mut self, path: &Path) -> anyhow::Result<()> {
+        let cited: Vec<u64> = self.steps.iter().filter_map(|(.., denial)| (*denial)?.cause).collect();
+        if cited.is_empty() {
+            return Ok(());
+        }
+        ledger::replay(path, &mut Replay::new(Settings::default(), Depth::Chain), |_, sealed, _| {
+            self.causes.extend(cited.contains(&sealed.seq).then(|| (sealed.seq, sealed.entry.event.clone())));
+        })
+    }
+
+    fn cause(&self, denial: Option<Denial>) -> Option<(&u64, &Event)> {
+        self.causes.get_key_value(&denial?.cause?)
+    }
+
+    pub fn json(&self) -> Value {
+        let entry = |seq: &u64, event: &Event| {
+            let mut data = Vec::new();
+            event.write_data(&mut data);
+            json!({"entry": seq, "kind": event.kind(), "data": serde_json::from_slice::<Value>(&data).ok()})
+        };
+        let step = |(seq, event, denial): &(u64, Event, Option<Denial>)| {
+            let mut step = entry(seq, event);
+            step["cause"] = self.cause(*denial).map(|(seq, event)| entry(seq, event)).into();
+            step
+        };
+        self.steps.iter().map(step).collect()
+    }
+
+    pub fn text(&self, lang: Lang) -> Option<String> {
+        let mut lines = vec![tr!(lang, "Signed actions", "서명된 요청")];
+        for (seq, event, denial) in &self.steps {
+            lines.push(tr!(lang, "  Entry {seq}: {}", "  ledger {seq}번: {}", told(event, lang)));
+            lines.extend(denial.map(|denial| tr!(lang, "    Refused: {}.", "    거절: {}.", why(denial.reason, lang))));
+            lines.extend(self.cause(*denial).map(|(seq, cause)| {
+                tr!(lang, "    Because of entry {seq}: {}", "    원인은 ledger {seq}번: {}", told(cause, lang))
+            }));
+        }
+        (!self.steps.is_empty()).then(|| lines.join("\n"))
+    }
+}
+
+fn told(event: &Event, lang: Lang) -> String {
+    let result = |buyer: &Text, stars: Option<u8>| {
+        let stars = stars.map_or(String::new(), |stars| tr!(lang, ", with {stars} of 5 stars", ", 별 {stars}개"));
+        tr!(lang, "a result in the name of {buyer}{stars}", "{buyer} 이름의 결과{stars}")
+    };
+    let action = match event {
+        Event::Action(signed) => &signed.action,
+        Event::Refusal(refused) => &refused.action,
+        Event::Result(verdict) => return printable(&result(&verdict.buyer, verdict.stars)),
+        other => return printable(other.kind()),
+    };
+    printable(&match action {
+        Action::Claim(claim) => tr!(
+            lang,
+            "{} claims purchase {} for up to {}, under permit {}",
+            "{}의 claim: 구매 {}, 최대 {}, permit {}",
+            claim.buyer,
+            claim.purchase,
+            claim.amount,
+            claim.permit
+        ),
+        Action::Purchase(purchase) => {
+            tr!(lang, "{} asks to buy from {}", "{}의 구매 요청: {}", purchase.buyer, purchase.shop)
+        }
+        Action::Permit(permit) => tr!(
+            lang,
+            "{} grants permit {}: {}, up to {} each and {} in all, until {}",
+            "{}의 permit {}: 품목 {}, 건당 {}, 총 {}, 만료 {}",
+            permit.principal,
+            permit.id,
+            permit.scope.join("/"),
+            permit.per_purchase,
+            permit.cap,
+            permit.expires
+        ),
+        Action::Revocation(revocation) => tr!(lang, "permit {} is revoked", "permit {} 철회", revocation.permit),
+        Action::Manifest(manifest) => tr!(
+            lang,
+            "the manifest of {}, revision {}: {}, tier {}",
+            "{}의 manifest {}판: {}, 등급 {}",
+            manifest.name,
+            manifest.revision,
+            json!(manifest.state).as_str().unwrap_or_default(),
+            manifest.tier
+        ),
+        Action::Result(summary) => result(&summary.buyer, summary.stars),
+        other => other.kind().to_owned(),
+    })
+}
+
+fn why(reason: Reason, lang: Lang) -> String {
+    if lang == Lang::En {
+        return Denial::from(reason).to_string();
+    }
+    let meaning = match reason {
+        Reason::BadSignature => "본인의 서명이 아닙니다",
+        Reason::Stale => "시장 시각과 5분 넘게 차이 납니다",
+        Reason::Replayed => "순번이 마지막 순번보다 크지 않습니다",
+        Reason::Malformed => "비었거나 너무 길거나 등록부와 맞지 않는 값이 있습니다",
+        Reason::Taken => "이미 쓰이는 이름, id 또는 주소입니다",
+        Reason::WrongRevision => "현재 판을 잇지 않습니다",
+        Reason::NoOpenOrder => "이 buyer의 열린 주문이 아닙니다",
+        Reason::NoManifest => "이 주소와 품목에 맞는 manifest가 없습니다",
+        Reason::NotActive => "정지되었거나 취소된 가게입니다",
+        Reason::TierTooLow => "금액에 비해 가게 등급이 낮습니다",
+        Reason::FingerprintMismatch => "지문이 manifest와 다릅니다",
+        Reason::KeyNotProven => "응답한 쪽에 manifest의 키가 없습니다",
+        Reason::NoPermit => "buyer에게 그런 permit이 없습니다",
+        Reason::Revoked => "철회된 permit입니다",
+        Reason::Expired => "만료된 permit입니다",
+        Reason::OutOfScope => "permit 범위 밖의 품목입니다",
+        Reason::OverLimit => "건당 한도를 넘습니다",
+        Reason::OverCap => "누적 한도를 넘습니다",
+        Reason::AlreadyClaimed => "이미 claim된 구매입니다",
+        Reason::NoClaim => "이 주문에 열린 claim이 없습니다",
+        Reason::BadIntent => "이 장바구니, 가게, 한도, 시각에 대한 principal의 intent가 아닙니다",
+        Reason::IntentUsed => "이미 쓴 intent입니다",
+        Reason::NoPurchase => "이 가게에서 승인된 구매가 없습니다",
+        Reason::BadAttribution => "가게가 귀속 기록에 서명하지 않았습니다",
+    };
+    format!("{meaning} ({})", reason.status())
+}
