@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::flags::Changes;
 use crate::config::{Config, Length, Scenario};
 use crate::domain::Role;
-use crate::remote::folder::{Harness, Session, Settings};
+use crate::remote::folder::{Harness, Session, Settings, fitting};
 use crate::system::terminal;
 
 /// A round of the class's own length, which nobody chose for a folder.
@@ -39,13 +39,9 @@ pub fn suited(mut config: Config, changes: &Changes, session: &Session) -> anyho
         return Ok(scenario);
     }
     shorten(&mut config, &scenario, changes, session)?;
-    let hidden = scenario.shops.iter().filter(|shop| {
-        let cheats_on_quality = shop.params.values.get("cheat").is_some_and(|how| how == "quality");
-        cheats_on_quality && !shop.params.given.contains_key("cheat") && scenario.folders(Role::Buyer) > 0
-    });
-    for shop in hidden {
-        config.set(&format!("shops.{}.params.cheat", shop.name), "overcharge".into())?;
-        session.note("shops that cheat on quality overcharged instead, since the class protocol carries no quality");
+    for (key, value) in fitting::visible_cheats(&scenario).into_iter().filter(|_| scenario.folders(Role::Buyer) > 0) {
+        config.set(&key, value)?;
+        session.note(fitting::WHY_OVERCHARGES);
     }
     note_why_unrepeatable(scenario.folders(Role::Shop) > 0, session);
     config.scenario()

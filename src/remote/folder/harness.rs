@@ -5,7 +5,7 @@ use std::io::{self, IsTerminal, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{Mutex, OnceLock, RwLock};
 use std::time::Duration;
 use std::{env, fs, thread};
 
@@ -109,13 +109,24 @@ pub struct Model {
     playback: Mutex<Playback>,
     failure: OnceLock<Box<Fault>>,
     is_over: AtomicBool,
+    /// Read while a real model runs.
+    thinking: RwLock<()>,
     notes: Notebook,
 }
 
 impl Model {
     pub fn new(session: &Session, agent: &str, command: Option<String>, notes: Notebook) -> Self {
-        let (playback, (failure, is_over)) = (session.recording().playback(agent).into(), Default::default());
-        Model { session: session.clone(), agent: agent.to_owned(), command, playback, failure, is_over, notes }
+        let (playback, (failure, is_over, thinking)) = (session.recording().playback(agent).into(), Default::default());
+        Model {
+            session: session.clone(),
+            agent: agent.to_owned(),
+            command,
+            playback,
+            failure,
+            is_over,
+            thinking,
+            notes,
+        }
     }
 
     /// Whether to set `HARNESS_CMD`. With no real one behind it, a live folder must fall back on its own default.
@@ -149,6 +160,7 @@ impl Model {
     /// Stops any real model that is still thinking.
     pub fn hang_up(&self) {
         self.is_over.store(true, Relaxed);
+        drop(self.thinking.write());
     }
 
     fn ask_and_record(&self, question: &Question) -> anyhow::Result<Answer> {
@@ -174,6 +186,7 @@ impl Model {
         stdin.write_all(question.stdin.as_bytes())?;
         stdin.rewind()?;
         command.current_dir(&question.folder).stdin(stdin).stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
+        let _thinking = self.thinking.read();
         let child = Child::spawn(command)?;
         let status = loop {
             anyhow::ensure!(!self.is_over.load(Relaxed), "the run ended first");

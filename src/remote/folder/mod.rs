@@ -2,6 +2,7 @@
 
 mod copy;
 mod environment;
+pub mod fitting;
 mod harness;
 mod manifest;
 mod process;

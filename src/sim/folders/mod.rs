@@ -38,7 +38,8 @@ pub struct Stage<'a> {
 impl Stage<'_> {
     fn open(&self, path: &Path, role: Role, label: &str) -> anyhow::Result<(Folder, SecretKey)> {
         let Options { seed, logs, folders, .. } = self.options;
-        let id = format!("{} {label} in {}, seed {seed}", role.name(), self.scenario.name);
+        let folder = path.file_name().unwrap_or_default().display();
+        let id = format!("{} {label} ({folder}) in {}, seed {seed}", role.name(), self.scenario.name);
         let key = SecretKey::from_seed(Scheme::Ed25519, stream(*seed, role.name(), label).random());
         let log = logs.map(|logs| logs.join(crate::remote::log_name(role, label)));
         Ok((Folder::open(path, &folders.cloned().unwrap_or_default(), Part { id, key: &key, log })?, key))
