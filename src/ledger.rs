@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use serde_json::value::RawValue;
 
 use crate::domain::limits;
-use crate::market::audit::{BadEntry, Replay};
+use crate::market::audit::{BadEntry, Depth, Replay};
 use crate::market::{Effect, Market, Sealed};
 use crate::system::{open_text, read_text};
 
@@ -32,7 +32,8 @@ pub fn replay(
         if reader.fill_buf()?.trim_ascii_start().starts_with(b"[") {
             replay.feed(&read_pages(&[file])?, visit)?;
         } else {
-            replay_lines(Lines { reader, read: 0 }, replay, &mut visit).with_context(|| file.display().to_string())?;
+            replay_lines(Lines { reader, read: 0, depth: replay.depth }, replay, &mut visit)
+                .with_context(|| file.display().to_string())?;
         }
     }
     ensure!(replay.first_seq.is_some(), "{} holds no ledger entries", path.display());
@@ -60,6 +61,7 @@ fn replay_lines(
 struct Lines<R> {
     reader: R,
     read: u64,
+    depth: Depth,
 }
 
 struct Batch {
@@ -82,8 +84,9 @@ impl<R: BufRead> Lines<R> {
                 false => lines.push((self.read, start..bytes.len())),
             }
         }
+        let depth = self.depth;
         let parsed: Vec<_> = (lines.into_par_iter())
-            .map(|(number, span)| read_line(&bytes[span]).map_err(|why| format!("line {number} {why}")))
+            .map(|(number, span)| read_line(&bytes[span], depth).map_err(|why| format!("line {number} {why}")))
             .collect();
         let mut unreadable = None;
         let entries = parsed.into_iter().map_while(|line| line.map_err(|why| unreadable = Some(why)).ok()).collect();
@@ -91,12 +94,13 @@ impl<R: BufRead> Lines<R> {
     }
 }
 
-fn read_line(line: &[u8]) -> Result<Sealed, String> {
+fn read_line(line: &[u8], depth: Depth) -> Result<Sealed, String> {
     if line.len() > limits::LINE_BYTES {
         return Err(format!("is over the limit of {} bytes", limits::LINE_BYTES));
     }
     let text = str::from_utf8(line).map_err(|_| "is not UTF-8 text")?;
-    Sealed::read(text).map_err(|error| format!("is no ledger entry ({error})"))
+    let read = if depth == Depth::Chain { Sealed::read_as_stored } else { Sealed::read };
+    read(text).map_err(|error| format!("is no ledger entry ({error})"))
 }
 
 fn pages_in(folder: &Path) -> anyhow::Result<Vec<PathBuf>> {

@@ -41,7 +41,7 @@ pub struct Replay {
     pub signatures_verified: u64,
     /// What could not be checked, and how often.
     pub unchecked: BTreeMap<String, u64>,
-    depth: Depth,
+    pub depth: Depth,
     /// The round is one of the real class's later ones, whose rules we do not know.
     foreign_round: bool,
 }

@@ -85,14 +85,37 @@ struct Envelope<'a> {
 impl Sealed {
     /// Reads one entry, in any key order and spacing, and hashes it again.
     pub fn read(json: &str) -> serde_json::Result<Self> {
+        Sealed::parse(json, |hash| has_canon_hash(json, hash))
+    }
+
+    /// Takes a line that hashes rightly as it stands, as those of [`Chain::seal`] do, without sorting it again.
+    /// That finds any damage in half the time, but only [`Sealed::read`] shows that the line is canonical.
+    pub fn read_as_stored(line: &str) -> serde_json::Result<Self> {
+        Sealed::parse(line, |hash| Ok(has_own_hash(line, hash) || has_canon_hash(line, hash)?))
+    }
+
+    fn parse(json: &str, has_hash: impl FnOnce(&str) -> serde_json::Result<bool>) -> serde_json::Result<Self> {
         let Envelope { seq, ts, kind, round, data, prev, hash } = serde_json::from_str(json)?;
-        let mut hashed = Vec::with_capacity(json.len());
-        write_presorted(&serde_json::from_str::<SortedJson>(json)?.without("hash"), &mut hashed);
-        let hash_matches = const_hex::Buffer::<32>::new().format(&Sha256::digest(hashed).into()) == &hash;
+        let hash_matches = has_hash(&hash)?;
         let (event, misshapen) = match Event::read(&kind, data.get()) {
             Ok(event) => (event, None),
             Err(error) => (Event::Foreign { kind, data: serde_json::from_str(data.get())? }, Some(error.to_string())),
         };
         Ok(Sealed { seq, prev, hash, hash_matches, entry: Entry { ts, round: round.into(), event }, misshapen })
     }
+}
+
+fn has_canon_hash(json: &str, hash: &str) -> serde_json::Result<bool> {
+    let mut hashed = Vec::with_capacity(json.len());
+    write_presorted(&serde_json::from_str::<SortedJson>(json)?.without("hash"), &mut hashed);
+    Ok(is_digest(Sha256::new().chain_update(hashed), hash))
+}
+
+fn has_own_hash(line: &str, hash: &str) -> bool {
+    let sealed = || line.trim_end().strip_suffix("\"}")?.strip_suffix(hash)?.strip_suffix(r#","hash":""#);
+    sealed().is_some_and(|sealed| is_digest(Sha256::new().chain_update(sealed).chain_update("}"), hash))
+}
+
+fn is_digest(hashed: Sha256, hash: &str) -> bool {
+    const_hex::Buffer::<32>::new().format(&hashed.finalize().into()) == hash
 }
