@@ -3,16 +3,18 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Context, anyhow};
+use anyhow::{Context, anyhow, ensure};
 use reqwest::Client;
 
 use super::addresses::AddressRules;
 use super::books::Presence;
 use super::{Shared, now};
-use crate::a2a::http::{Peer, client_builder, fetch_card};
+use crate::a2a::http::{Peer, client_builder, fetch_card, web_url};
 use crate::domain::{ShopId, clipped};
 
 const WATCH_EVERY: Duration = Duration::from_secs(30);
+/// Each costs a look-up of its host.
+const INTERFACES: usize = 16;
 
 #[derive(Clone)]
 pub struct Outside {
@@ -36,9 +38,10 @@ impl Outside {
     pub async fn vet(&self, url: &str, is_local_caller: bool) -> anyhow::Result<()> {
         self.allow(url, is_local_caller).await?;
         let card = fetch_card(&self.client, url).await?;
-        let mut interfaces = card.supported_interfaces.iter().enumerate();
-        // Other bindings, such as gRPC, have addresses that are no URLs. Nobody here calls those.
-        while let Some((_, interface)) = interfaces.find(|(place, other)| *place == 0 || other.url.contains("://")) {
+        ensure!(card.supported_interfaces.len() <= INTERFACES, "a card may list up to {INTERFACES} interfaces");
+        // Only the first is ever called. The others may have bindings, such as gRPC, that are not reached by a URL.
+        let (first, others) = card.supported_interfaces.split_at(card.supported_interfaces.len().min(1));
+        for interface in first.iter().chain(others.iter().filter(|other| web_url(&other.url).is_ok())) {
             self.allow(&interface.url, is_local_caller).await.context("in the shop's card")?;
         }
         Ok(())

@@ -29,7 +29,7 @@ def test_a_client_joins_haggles_and_gets_a_verified_round_2_review(serve, tm):
         "verified": True,
         "review_accepted": True,
     }
-    assert set(last["data"]) == set(["id", "buyer", "order", "shop", "receipt", "sig_buyer", "stars", "review", "checks", "verified"])
+    assert " ".join(sorted(last["data"])) == "buyer checks id order receipt review shop sig_buyer stars verified"
     assert market.shops()["pine"] == pine | {"reviews": [{"stars": 5, "review": "좋아요", "round": 2}]}
     assert set(pine) == {"name", "url", "pubkey", "reviews"}
 

@@ -66,8 +66,9 @@ def test_a_restart_at_the_same_address_writes_nothing(serve):
         (lambda text: text + b"\0" * 100, 0),
         (lambda text: text[:-1], 0),
         (lambda text: b"\xef\xbb\xbf" + text.replace(b"\n", b"\r\n") + b"\r\n", 0),
+        (lambda text: b"".join(json.dumps(json.loads(line)).encode() + b"\n" for line in text.splitlines()), 0),
     ],
-    ids=["torn", "zeros", "no newline", "notepad"],
+    ids=["torn", "zeros", "no newline", "notepad", "saved by Python"],
 )
 def test_the_end_of_a_ledger_is_mended(serve, tmp_path, spoil, lost):
     market = serve()

@@ -39,7 +39,7 @@ impl From<Refusal> for Refused {
         match refusal {
             Refusal::TooSoon { wait_millis } => Refused::too_soon(refusal, wait_millis),
             Refusal::NameTaken | Refusal::UrlTaken => Refused::new(StatusCode::CONFLICT, refusal),
-            Refusal::ReviewsClosed => Refused::forbidden(refusal),
+            Refusal::ReviewsClosed | Refusal::NoActions | Refusal::MoveByProfile => Refused::forbidden(refusal),
             _ => Refused::bad(refusal),
         }
     }

@@ -35,7 +35,6 @@ pub async fn result(State(server): State<Shared>, agent: Agent, mut body: Body) 
         papers: None,
         stars: stars(&body),
         review: review_text(&body),
-        ..Submission::default()
     };
     let Written { entry, effect, chain } =
         server.exchange.submit(submission, |market, sent| market.check_signatures(sent));
