@@ -10,6 +10,7 @@ pub mod cli;
 pub mod config;
 pub mod domain;
 pub mod haggle;
+pub mod lab;
 pub mod ledger;
 pub mod market;
 pub mod metrics;

@@ -66,3 +66,43 @@ impl Output {
         if self.json { terminal::say_json(json) } else { terminal::say(text) }
     }
 }
+
+/// How a batch is played.
+#[derive(Args, Clone)]
+pub struct Runs {
+    /// How many seeds to play
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limits::RUNS as u64))]
+    pub seeds: Option<u64>,
+    /// `tag` is a cheap stand-in behind the same checks; one run is then repeated with Ed25519
+    #[arg(long, ignore_case = true, default_value = "tag", value_parser = ["tag", "ed25519"])]
+    signatures: String,
+}
+
+impl Runs {
+    pub fn batch(&self) -> Batch {
+        Batch::new(if self.signatures.eq_ignore_ascii_case("tag") { Scheme::Tag } else { Scheme::Ed25519 })
+    }
+}
+
+impl Output {
+    /// Writes a batch's page and `summary.json`, and prints one of the two.
+    pub fn publish(&self, out: OutDir, page: &BatchPage, batch: &Batch, mut summary: Value) -> anyhow::Result<()> {
+        (summary["version"], summary["signatures"]) = (env!("CARGO_PKG_VERSION").into(), json!(batch.signing));
+        (summary["runs"], summary["orders"]) = (batch.runs.into(), batch.orders.into());
+        out.write_json("summary.json", &summary)?;
+        page.write(&out, maud::html! {})?;
+        let report = out.path().join("report.html");
+        out.publish()?;
+        self.summarise(&summary, tr!(self.lang, "{}\n\nOpen {}", "{}\n\n보고서: {}", page.text(), report.display()));
+        Ok(())
+    }
+}
+
+/// `word` as bash, zsh and PowerShell all read it back.
+pub fn quoted(word: &str) -> String {
+    match word {
+        _ if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) => word.to_owned(),
+        _ if !word.contains('\'') => format!("'{word}'"),
+        _ => shlex::try_quote(word).map_or_else(|_| String::new(), Into::into),
+    }
+}

@@ -1,11 +1,13 @@
 //! Tables made from a ledger, and from the hidden truth beside it. No drawing.
 
 pub mod board;
+mod estimate;
 mod prices;
 pub mod stats;
 mod tally;
 pub mod watch;
 
+pub use estimate::{Estimate, Mean};
 pub use prices::Prices;
 pub use tally::{BuyerCounts, RoundTally, ShopCounts, ShopRow, Tally};
 

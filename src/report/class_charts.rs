@@ -252,8 +252,13 @@ impl<'a> ClassCharts<'a> {
                 |row| counts(row).reviews,
                 |row| vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)],
             );
+            // Names in the crowded corner would only hide each other.
+            let busiest = round.shops.iter().map(|shop| shop.reviews.max(shop.receipts_with_order)).max().unwrap_or(0);
+            for dot in dots.iter_mut().filter(|dot| dot.points[0].x.max(dot.points[0].y) < busiest as f64 / 4.0) {
+                dot.label = None;
+            }
             // The shops that this chart is about get their names, even if they have no colour.
-            for row in round.most_unbacked().into_iter().filter(|row| !self.featured.contains(row)).take(3) {
+            for row in round.most_unbacked().into_iter().take(3).filter(|row| !self.featured.contains(row)) {
                 let points = vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)];
                 dots.push(Series { label: Some(self.tally.shops[row].name.to_string()), colour: GREY, points });
             }

@@ -1,6 +1,7 @@
 //! Charts, pages and CSV files, in English and Korean.
 
 pub mod chart;
+pub mod batch_page;
 pub mod class_charts;
 pub mod class_page;
 pub mod csv;
@@ -9,7 +10,10 @@ pub mod numbers;
 pub mod page;
 mod refusals;
 pub mod run_folder;
+pub mod score_page;
 pub mod story;
+pub mod sweep_page;
+pub mod tournament_page;
 pub mod tables;
 mod trace;
 mod watch;

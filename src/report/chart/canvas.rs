@@ -172,8 +172,10 @@ impl Canvas {
                 Shape::Band(outline) => root.draw(&Polygon::new(outline.clone(), colour.mix(0.18))),
                 Shape::Dot(at, radius) => root.draw(&Circle::new(*at, *radius, colour.filled())),
                 Shape::Text(text, at, size, align) => {
+                    // The bitmap backend sets text a little higher than a browser does.
+                    let sink = if is_bitmap { size / 8 } else { 0 };
                     let side = [HPos::Left, HPos::Center, HPos::Right][*align as usize];
-                    root.draw_text(text, &font(*size).color(&colour).pos(Pos::new(side, VPos::Center)), *at)
+                    root.draw_text(text, &font(*size).color(&colour).pos(Pos::new(side, VPos::Center)), (at.0, at.1 + sink))
                 }
             }
         };

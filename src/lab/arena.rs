@@ -1,0 +1,100 @@
+//! Where `score` and `tournament` try a strategy: the class market and each attack. The strategy always has the
+//! same name, so every one of them gets the same orders.
+
+use std::ops::Range;
+use std::path::Path;
+
+use anyhow::{anyhow, bail};
+
+use super::batch::Batch;
+use super::score::{Card, ScoreProbe};
+use crate::agents::buyers::BUYERS;
+use crate::agents::shops::SHOPS;
+use crate::config::{ATTACK_PREFIX, CLASS, Config, External, Scenario, Shelf, is_built_in};
+use crate::domain::{Role, unknown_name};
+use crate::remote;
+
+/// The name of the strategy on trial.
+pub const ENTRANT: &str = "you";
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entrant {
+    pub role: Role,
+    /// As it was typed: a built-in's name, or a path.
+    pub strategy: String,
+}
+
+impl Entrant {
+    /// The roles that `typed` can play, or just `only`. A file is started to ask it.
+    pub fn find(typed: &str, only: Option<Role>) -> anyhow::Result<Vec<Self>> {
+        let mut roles: Vec<Role> = [Role::Buyer, Role::Shop].into_iter().filter(|role| is_built_in(*role, typed)).collect();
+        let strategy = if roles.is_empty() { typed.to_owned() } else { typed.trim().to_lowercase() };
+        if roles.is_empty() {
+            let unknown = |why: String| match typed.contains(['.', '/', '\\']) {
+                true => anyhow!(why),
+                false => anyhow!(unknown_name("strategy", typed, built_ins())),
+            };
+            roles = remote::profile(&External::find(Role::Buyer, typed, Path::new("")).map_err(unknown)?)?.roles;
+        }
+        roles.retain(|role| only.is_none_or(|only| only == *role));
+        if roles.is_empty() {
+            bail!("`{typed}` cannot play a {}", only.unwrap_or(Role::Buyer).name());
+        }
+        Ok(roles.into_iter().map(|role| Entrant { role, strategy: strategy.clone() }).collect())
+    }
+
+    /// Its name in tables, without the folders that belong to one machine.
+    pub fn label(&self) -> String {
+        let path = Path::new(&self.strategy);
+        let shown = if path.is_absolute() { path.file_name().map_or(path, Path::new) } else { path };
+        shown.to_string_lossy().replace('\\', "/")
+    }
+}
+
+fn built_ins() -> Vec<&'static str> {
+    BUYERS.iter().map(|buyer| buyer.spec.name).chain(SHOPS.iter().map(|shop| shop.spec.name)).collect()
+}
+
+pub struct Arena {
+    /// Each market's name as `run` takes it, and its config.
+    pub markets: Vec<(String, Config)>,
+    pub seeds: Range<u64>,
+    /// What `--set` says of the entrant itself. Baselines keep their defaults.
+    pub own_changes: Vec<(String, serde_json::Value)>,
+}
+
+impl Arena {
+    /// The class market, then each attack.
+    pub fn market_names() -> Vec<String> {
+        let attacks = Shelf::Attacks.files().into_iter().map(|(name, _)| format!("{ATTACK_PREFIX}{name}"));
+        [CLASS.to_owned()].into_iter().chain(attacks).collect()
+    }
+
+    /// The markets' names for tables.
+    pub fn labels(&self) -> Vec<String> {
+        self.markets.iter().map(|(_, config)| config.name().to_owned()).collect()
+    }
+
+    pub fn scenarios(&self, entrant: &Entrant, is_baseline: bool) -> anyhow::Result<Vec<Scenario>> {
+        let scenario = |(_, config): &(String, Config)| {
+            let mut config = config.clone();
+            config.add(entrant.role, &entrant.strategy, Some(ENTRANT))?;
+            for (key, value) in self.own_changes.iter().filter(|(key, _)| !is_baseline && key.starts_with(entrant.role.name())) {
+                config.set(key, value.clone())?;
+            }
+            config.scenario()
+        };
+        self.markets.iter().map(scenario).collect()
+    }
+
+    pub fn play(&self, batch: &mut Batch, entrant: &Entrant, is_baseline: bool) -> anyhow::Result<Card> {
+        let scenarios = self.scenarios(entrant, is_baseline)?;
+        let mut runs = vec![Vec::new(); scenarios.len()];
+        let probe = |market: usize| ScoreProbe::new(&scenarios[market], entrant.role);
+        batch.run(&entrant.label(), &Vec::from_iter(&scenarios), self.seeds.clone(), probe, |market, _, figures| {
+            runs[market].push(figures);
+            Ok(())
+        })?;
+        Ok(Card { entrant: entrant.clone(), runs })
+    }
+}

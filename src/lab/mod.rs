@@ -1,0 +1,6 @@
+//! Many runs: sweeps, scores, tournaments and studies, all on one batch runner.
+
+pub mod arena;
+pub mod batch;
+pub mod score;
+pub mod sweep;

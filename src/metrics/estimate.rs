@@ -1,0 +1,101 @@
+//! Means over seeds, with 95% intervals.
+
+use serde::Serialize;
+use statrs::distribution::{ContinuousCDF, StudentsT};
+
+use super::rounded;
+use crate::agents::trust::Evidence;
+
+/// A running mean and variance, by Welford's method.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mean {
+    n: u64,
+    mean: f64,
+    squares: f64,
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize)]
+pub struct Estimate {
+    /// None when no run had a value.
+    pub estimate: Option<f64>,
+    /// None when the data set no bound.
+    pub low: Option<f64>,
+    pub high: Option<f64>,
+}
+
+impl Mean {
+    pub fn add(&mut self, value: Option<f64>) {
+        let Some(value) = value else { return };
+        self.n += 1;
+        let step = value - self.mean;
+        self.mean += step / self.n as f64;
+        self.squares += step * (value - self.mean);
+    }
+
+    pub fn value(&self) -> Option<f64> {
+        (self.n > 0).then_some(self.mean)
+    }
+
+    /// Student's t interval. One value gives none.
+    pub fn estimate(&self) -> Estimate {
+        let freedom = self.n as f64 - 1.0;
+        // statrs uses the platform's maths, so its last digits are dropped.
+        let t = StudentsT::new(0.0, 1.0, freedom).ok().map(|t| rounded(t.inverse_cdf(0.975), 4));
+        let reach = t.map(|t| t * (self.squares / freedom / self.n as f64).sqrt());
+        Estimate::new(self.value(), reach.map(|reach| self.mean - reach), reach.map(|reach| self.mean + reach))
+    }
+}
+
+impl FromIterator<Option<f64>> for Mean {
+    fn from_iter<I: IntoIterator<Item = Option<f64>>>(values: I) -> Self {
+        let mut mean = Mean::default();
+        values.into_iter().for_each(|value| mean.add(value));
+        mean
+    }
+}
+
+impl Estimate {
+    pub fn new(estimate: Option<f64>, low: Option<f64>, high: Option<f64>) -> Self {
+        let [estimate, low, high] = [estimate, low, high].map(|value| value.filter(|value| value.is_finite()).map(|value| rounded(value, 6)));
+        Estimate { estimate, low, high }
+    }
+
+    pub fn of(values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        Mean::from_iter(values).estimate()
+    }
+
+    /// Of `first` less `second`, seed by seed.
+    pub fn of_difference(first: &[Option<f64>], second: &[Option<f64>]) -> Self {
+        Estimate::of(first.iter().zip(second).map(|(first, second)| Some((*first)? - (*second)?)))
+    }
+
+    /// Wilson's interval for a share of seeds. Unlike a t interval, it has width when every seed agrees.
+    pub fn of_share(values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        let Mean { n, mean, .. } = Mean::from_iter(values);
+        let (hits, misses) = (mean * n as f64, (1.0 - mean) * n as f64);
+        let bound = |good, bad| Evidence::new(good, bad).wilson();
+        if n == 0 { Estimate::default() } else { Estimate::new(Some(mean), Some(bound(hits, misses)), Some(1.0 - bound(misses, hits))) }
+    }
+
+    pub fn interval(&self) -> Option<(f64, f64)> {
+        self.low.zip(self.high)
+    }
+
+    /// Whether a difference is surely above zero, surely below, or neither: only noise.
+    pub fn sign(&self) -> std::cmp::Ordering {
+        (self.low > Some(0.0)).cmp(&self.high.is_some_and(|high| high < 0.0))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_t_interval_matches_the_table() {
+        // The mean is 3, its standard error 0.7071, and t with four degrees of freedom 2.7764.
+        let found = Estimate::of([1.0, 2.0, 3.0, 4.0, 5.0].map(Some));
+        assert_eq!((found.estimate, found.high.map(|high| rounded(high, 3))), (Some(3.0), Some(4.963)));
+        assert_eq!(Estimate::of([Some(1.0), None]), Estimate::new(Some(1.0), None, None));
+    }
+}
