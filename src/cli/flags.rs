@@ -3,10 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use serde_json::{Value, json};
 
 use crate::config::{Config, parse_value};
-use crate::domain::limits;
-use crate::report::Lang;
+use crate::domain::{Scheme, limits};
+use crate::lab::batch::Batch;
+use crate::report::batch_page::BatchPage;
+use crate::report::{Lang, tr};
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
@@ -62,7 +65,7 @@ impl Output {
     }
 
     /// Prints one form of the summary.
-    pub fn summarise(&self, json: &serde_json::Value, text: impl std::fmt::Display) {
+    pub fn summarise(&self, json: &Value, text: impl std::fmt::Display) {
         if self.json { terminal::say_json(json) } else { terminal::say(text) }
     }
 }

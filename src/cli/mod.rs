@@ -9,8 +9,11 @@ mod list;
 mod new;
 mod report;
 mod run;
+mod score;
 mod serve;
 mod shop;
+mod sweep;
+mod tournament;
 mod verify;
 
 use std::process::ExitCode;
@@ -47,6 +50,12 @@ enum Command {
     List(list::Args),
     /// Write a working strategy, config, study or agent folder to edit
     New(new::Args),
+    /// Try one buyer or shop against baselines, under each attack, on paired seeds
+    Score(score::Args),
+    /// Rank many strategies at once
+    Tournament(tournament::Args),
+    /// Play a grid of runs, and chart them with intervals
+    Sweep(sweep::Args),
     /// Run the class's market tests on a student's folder, offline
     Check(check::Args),
     /// Serve the market over HTTP, for the course's own kit
@@ -81,6 +90,9 @@ impl Command {
             Command::Explain(args) => explain::run(args),
             Command::List(args) => list::run(args),
             Command::New(args) => new::run(args),
+            Command::Score(args) => score::run(args),
+            Command::Tournament(args) => tournament::run(args),
+            Command::Sweep(args) => sweep::run(args),
             Command::Check(args) => check::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Shop(args) => shop::run(args),
@@ -100,6 +112,11 @@ impl Command {
     }
 }
 
+/// Whether the error is about the thing examined, and not about how it was asked for.
+fn is_finding(error: &anyhow::Error) -> bool {
+    error.is::<BadEntry>() || error.is::<AgentFault>() || error.is::<Box<Fault>>()
+}
+
 pub fn main() -> ExitCode {
     if let Some(status) = crate::remote::folder::answer_as_model() {
         return status;
@@ -116,8 +133,7 @@ pub fn main() -> ExitCode {
         Ok(Finding::Failed) => ExitCode::from(1),
         Err(error) => {
             terminal::warn(format!("error: {error:#}"));
-            let examined_and_failed = error.is::<BadEntry>() || error.is::<AgentFault>() || error.is::<Box<Fault>>();
-            ExitCode::from(if examined_and_failed { 1 } else { 2 })
+            ExitCode::from(if is_finding(&error) { 1 } else { 2 })
         }
     }
 }

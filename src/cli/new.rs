@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use anyhow::Context;
 
 use super::Finding;
+use super::flags::quoted;
 use crate::agent_kit::write_agent_folder;
 use crate::config::Shelf;
 use crate::system::terminal;
@@ -30,16 +31,9 @@ pub struct Args {
 
 pub fn run(Args { name, shop, config, study, agent }: Args) -> anyhow::Result<Finding> {
     let has_ending = |ending: &str| name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-    let quoted = |path: &PathBuf| {
-        if path.to_string_lossy().contains(' ') {
-            format!("\"{}\"", path.display())
-        } else {
-            path.display().to_string()
-        }
-    };
     if agent {
         write_agent_folder(&name)?;
-        terminal::say(format!("Wrote {}. Next: trustmarket check {}", name.display(), quoted(&name)));
+        terminal::say(format!("Wrote {}. Next: trustmarket check {}", name.display(), quoted(&name.to_string_lossy())));
         return Ok(Finding::Sound);
     }
     let slide = Shelf::Configs.files().into_iter().find(|(name, _)| *name == "slide").context("no embedded config")?.1;
@@ -53,6 +47,6 @@ pub fn run(Args { name, shop, config, study, agent }: Args) -> anyhow::Result<Fi
     let cannot = || format!("cannot write a new file {}", path.display());
     path.parent().map(fs::create_dir_all).transpose().with_context(cannot)?;
     File::create_new(&path).and_then(|mut file| file.write_all(text.as_bytes())).with_context(cannot)?;
-    terminal::say(format!("Wrote {}. Next: trustmarket {next} {}", path.display(), quoted(&path)));
+    terminal::say(format!("Wrote {}. Next: trustmarket {next} {}", path.display(), quoted(&path.to_string_lossy())));
     Ok(Finding::Sound)
 }

@@ -48,7 +48,8 @@ impl Trial {
     }
 
     pub fn arena(&self) -> anyhow::Result<Arena> {
-        let (own, set): (Vec<_>, _) = self.changes.set.iter().cloned().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
+        let (own, set): (Vec<_>, _) =
+            self.changes.set.iter().cloned().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
         let (shared, mut markets) = (Changes { set, seed: None }, Vec::new());
         for name in if self.market.is_empty() { Arena::market_names() } else { self.market.clone() } {
             let mut config = Config::open(&name)?;
@@ -68,13 +69,20 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
     let entrant = Entrant::find(&strategy, trial.role())?.swap_remove(0);
     let other = against.map(|other| Entrant::find(&other, Some(entrant.role))).transpose()?;
     let (arena, mut batch, role, lang) = (trial.arena()?, trial.runs.batch(), entrant.role, output.lang);
-    let out = output.open("score", &format!("score-{}", Path::new(&entrant.label()).file_stem().unwrap_or_default().display()))?;
+    let out = output
+        .open("score", &format!("score-{}", Path::new(&entrant.label()).file_stem().unwrap_or_default().display()))?;
 
     let card = arena.play(&mut batch, &entrant, false)?;
-    let baselines = if role == Role::Buyer { ["house", "random", "beta", "champion"] } else { ["honest", "firm", "repricer", "milker"] };
-    let mut rivals = other.iter().flatten().map(|other| arena.play(&mut batch, other, true)).collect::<anyhow::Result<Vec<_>>>()?;
+    let baselines = if role == Role::Buyer {
+        ["house", "random", "beta", "champion"]
+    } else {
+        ["honest", "firm", "repricer", "milker"]
+    };
+    let mut rivals =
+        other.iter().flatten().map(|other| arena.play(&mut batch, other, true)).collect::<anyhow::Result<Vec<_>>>()?;
     for name in baselines {
-        let is_there = rivals.iter().any(|rival| rival.entrant.strategy == name) || (name == entrant.strategy && arena.own_changes.is_empty());
+        let is_there = rivals.iter().any(|rival| rival.entrant.strategy == name)
+            || (name == entrant.strategy && arena.own_changes.is_empty());
         if !is_there {
             rivals.push(baseline(&arena, &mut batch, role, name)?);
         }
@@ -83,17 +91,28 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
 
     let replay = |market: usize, seed: u64, order: &str| {
         let sets = trial.changes.set.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
-        let (market, strategy) = (quoted(&arena.markets[market].0), quoted(&entrant.strategy));
-        format!("trustmarket explain {market} {order} --seed {seed} --you {strategy}{}", sets.collect::<String>())
+        let (market, strategy) = (quoted(&arena.markets[market].0), quoted(&format!("{ENTRANT}={}", entrant.strategy)));
+        format!(
+            "trustmarket explain {market} {order} --seed {seed} --{} {strategy}{}",
+            role.name(),
+            sets.collect::<String>()
+        )
     };
     let title = tr!(lang, "The score of {}", "{}의 점수", entrant.label());
     let mut page = BatchPage::new(lang, title, &format!("score {}", entrant.label()), &arena.seeds, &batch);
-    let score = Score { arena: &arena, board: Scoreboard { role, lang, oracle: oracle.as_ref() }, card: &card, rivals: &rivals, replay: &replay };
+    let score = Score {
+        arena: &arena,
+        board: Scoreboard { role, lang, oracle: oracle.as_ref() },
+        card: &card,
+        rivals: &rivals,
+        replay: &replay,
+    };
     score.fill(&mut page);
 
     let mut summary = score.board.json(&card, &arena.labels());
     let compared = |rival: &Card| {
-        let (mut json, difference) = (score.board.json(rival, &arena.labels()), card.minus(rival, Metric::headline(role), None));
+        let (mut json, difference) =
+            (score.board.json(rival, &arena.labels()), card.minus(rival, Metric::headline(role), None));
         (json["difference"], json["only_noise"]) = (json!(difference), difference.sign().is_eq().into());
         json
     };

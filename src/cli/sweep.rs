@@ -38,21 +38,35 @@ pub fn run(Args { config, vary, runs, cast, output }: Args) -> anyhow::Result<Fi
     let out = output.open("sweep", &format!("sweep-{}", config.name()))?;
 
     let (keys, columns): (Vec<String>, _) = (sweep.axes.iter().map(|axis| axis.key.clone()).collect(), sweep.columns());
-    let header = ["cell"].into_iter().chain(keys.iter().map(String::as_str)).chain(["seed", "round"]).chain(columns.iter().map(String::as_str));
+    let header = ["cell"]
+        .into_iter()
+        .chain(keys.iter().map(String::as_str))
+        .chain(["seed", "round"])
+        .chain(columns.iter().map(String::as_str));
     let mut rows = csv::create(&out, RUNS, header)?;
     sweep.run(&mut batch, seeds.clone(), |number, cell, seed, round, figures| {
         let labels = cell.labels.iter().map(|label| csv::text(label).into_owned());
-        let figures = figures.iter().map(|figure| figure.map_or(String::new(), |figure| rounded(figure, 6).to_string()));
-        let row = [number.to_string()].into_iter().chain(labels).chain([seed.to_string(), round.to_string()]).chain(figures);
+        let figures =
+            figures.iter().map(|figure| figure.map_or(String::new(), |figure| rounded(figure, 6).to_string()));
+        let row =
+            [number.to_string()].into_iter().chain(labels).chain([seed.to_string(), round.to_string()]).chain(figures);
         rows.write_record(row).with_context(|| out.cannot_write(RUNS))
     })?;
     rows.flush().with_context(|| out.cannot_write(RUNS))?;
     drop(rows);
 
-    let mut page = BatchPage::new(output.lang, tr!(output.lang, "A sweep of {}", "{} sweep", config.name()), config.name(), &seeds, &batch);
+    let mut page = BatchPage::new(
+        output.lang,
+        tr!(output.lang, "A sweep of {}", "{} sweep", config.name()),
+        config.name(),
+        &seeds,
+        &batch,
+    );
     sweep_page::fill(&mut page, &sweep);
     let cells = sweep.cells.iter().map(|cell| {
-        let rounds = cell.means.iter().map(|means| columns.iter().zip(means).map(|(column, mean)| (column, json!(mean.estimate()))).collect::<Value>());
+        let rounds = cell.means.iter().map(|means| {
+            columns.iter().zip(means).map(|(column, mean)| (column, json!(mean.estimate()))).collect::<Value>()
+        });
         json!({"values": keys.iter().zip(cell.labels.clone()).collect::<Value>(), "rounds": rounds.collect::<Value>()})
     });
     let summary = json!({"config": sweep.cells[0].scenario.resolved, "seed": seeds.start, "seeds": seeds.end - seeds.start, "cells": cells.collect::<Value>()});

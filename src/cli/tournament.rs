@@ -24,8 +24,12 @@ pub struct Args {
 }
 
 fn built_ins(arena: &Arena, role: Role) -> Vec<Entrant> {
-    let buyers = BUYERS.iter().filter(|buyer| !matches!(buyer.family, Family::Attacker | Family::Baseline)).map(|buyer| buyer.spec.name);
-    let names: Vec<&str> = if role == Role::Buyer { buyers.collect() } else { SHOPS.iter().map(|shop| shop.spec.name).collect() };
+    let buyers = BUYERS
+        .iter()
+        .filter(|buyer| !matches!(buyer.family, Family::Attacker | Family::Baseline))
+        .map(|buyer| buyer.spec.name);
+    let names: Vec<&str> =
+        if role == Role::Buyer { buyers.collect() } else { SHOPS.iter().map(|shop| shop.spec.name).collect() };
     let entrants = names.into_iter().map(|name| Entrant { role, strategy: name.to_owned() });
     entrants.filter(|entrant| arena.scenarios(entrant, true).is_ok()).collect()
 }
@@ -33,7 +37,8 @@ fn built_ins(arena: &Arena, role: Role) -> Vec<Entrant> {
 pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> {
     let (arena, mut batch, lang) = (trial.arena()?, trial.runs.batch(), output.lang);
     arena.markets.iter().try_for_each(|(_, config)| config.scenario().map(drop))?;
-    let mut entrants = if strategies.is_empty() { built_ins(&arena, trial.role().unwrap_or(Role::Buyer)) } else { Vec::new() };
+    let mut entrants =
+        if strategies.is_empty() { built_ins(&arena, trial.role().unwrap_or(Role::Buyer)) } else { Vec::new() };
     // A strategy's own fault puts it out. Any other error is the user's to fix first.
     let mut broken: Vec<(String, String)> = Vec::new();
     let mut drop_out = |name: String, error: anyhow::Error| match super::is_finding(&error) {
@@ -41,13 +46,18 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
         false => Err(error),
     };
     for typed in indexmap::IndexSet::<_>::from_iter(&strategies) {
-        Entrant::find(typed, trial.role()).map(|found| entrants.extend(found)).or_else(|error| drop_out(typed.clone(), error))?;
+        Entrant::find(typed, trial.role())
+            .map(|found| entrants.extend(found))
+            .or_else(|error| drop_out(typed.clone(), error))?;
     }
     entrants.iter().try_for_each(|entrant| arena.scenarios(entrant, false).map(drop))?;
     let out = output.open("tournament", "tournament")?;
     let mut cards = Vec::new();
     for entrant in &entrants {
-        arena.play(&mut batch, entrant, false).map(|card| cards.push(card)).or_else(|error| drop_out(entrant.label(), error))?;
+        arena
+            .play(&mut batch, entrant, false)
+            .map(|card| cards.push(card))
+            .or_else(|error| drop_out(entrant.label(), error))?;
     }
     let (buyers, shops): (Vec<Card>, _) = cards.into_iter().partition(|card| card.entrant.role == Role::Buyer);
     let oracle = (!buyers.is_empty()).then(|| baseline(&arena, &mut batch, Role::Buyer, ALL_KNOWING)).transpose()?;
@@ -67,7 +77,11 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
     }
     page.terminal_tables = page.tables.len();
     let first_line = |why: &str| why.lines().next().unwrap_or_default().to_owned();
-    page.findings.extend(broken.iter().map(|(name, why)| tr!(lang, "{name} is not ranked: {}", "{name}: 순위에서 뺐습니다. {}", first_line(why))));
+    page.findings.extend(
+        broken
+            .iter()
+            .map(|(name, why)| tr!(lang, "{name} is not ranked: {}", "{name}: 순위에서 뺐습니다. {}", first_line(why))),
+    );
     let faults: Value = broken.iter().map(|(name, why)| json!({"strategy": name, "fault": why})).collect();
     let summary = json!({"ranking": ranking, "faults": faults, "seed": arena.seeds.start, "seeds": arena.seeds.end - arena.seeds.start});
     output.publish(out, &page, &batch, summary)?;

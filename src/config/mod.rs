@@ -123,8 +123,10 @@ impl Config {
         self.0.set(key, value)
     }
 
-    /// Adds one agent, named after its strategy unless `name` is given, and gives that name.
+    /// Adds one agent, and gives its name: `name`, or the NAME of `NAME=STRATEGY`, or else its strategy's.
     pub fn add(&mut self, role: Role, strategy: &str, name: Option<&str>) -> anyhow::Result<String> {
+        let named = strategy.split_once('=').filter(|_| name.is_none() && !Path::new(strategy).exists());
+        let (name, strategy) = named.map_or((name, strategy), |(name, strategy)| (Some(name), strategy));
         let (list, path) = (format!("{}s", role.name()), Path::new(strategy));
         // A path typed on the command line starts from the working folder, not from the config's.
         let is_path = !is_built_in(role, strategy) && path.exists();

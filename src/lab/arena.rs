@@ -27,7 +27,8 @@ pub struct Entrant {
 impl Entrant {
     /// The roles that `typed` can play, or just `only`. A file is started to ask it.
     pub fn find(typed: &str, only: Option<Role>) -> anyhow::Result<Vec<Self>> {
-        let mut roles: Vec<Role> = [Role::Buyer, Role::Shop].into_iter().filter(|role| is_built_in(*role, typed)).collect();
+        let mut roles: Vec<Role> =
+            [Role::Buyer, Role::Shop].into_iter().filter(|role| is_built_in(*role, typed)).collect();
         let strategy = if roles.is_empty() { typed.to_owned() } else { typed.trim().to_lowercase() };
         if roles.is_empty() {
             let unknown = |why: String| match typed.contains(['.', '/', '\\']) {
@@ -79,7 +80,9 @@ impl Arena {
         let scenario = |(_, config): &(String, Config)| {
             let mut config = config.clone();
             config.add(entrant.role, &entrant.strategy, Some(ENTRANT))?;
-            for (key, value) in self.own_changes.iter().filter(|(key, _)| !is_baseline && key.starts_with(entrant.role.name())) {
+            for (key, value) in
+                self.own_changes.iter().filter(|(key, _)| !is_baseline && key.starts_with(entrant.role.name()))
+            {
                 config.set(key, value.clone())?;
             }
             config.scenario()

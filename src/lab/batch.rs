@@ -45,14 +45,22 @@ pub struct Batch {
 /// `count` seeds from `first` up.
 pub fn seeds(first: u64, count: u64) -> anyhow::Result<Range<u64>> {
     ensure!(count > 0, "a batch needs at least one seed");
-    first.checked_add(count).map(|end| first..end).ok_or_else(|| anyhow::anyhow!("{count} seeds from {first} go past the largest seed"))
+    first
+        .checked_add(count)
+        .map(|end| first..end)
+        .ok_or_else(|| anyhow::anyhow!("{count} seeds from {first} go past the largest seed"))
 }
 
 /// Refuses a batch that would not end, before any of it starts.
 pub fn check_size<'a>(cells: impl IntoIterator<Item = &'a Scenario>, seeds: u64) -> anyhow::Result<()> {
-    let (cells, orders) = cells.into_iter().fold((0_u64, 0), |(cells, orders), cell| (cells + 1, orders + cell.orders()));
+    let (cells, orders) =
+        cells.into_iter().fold((0_u64, 0), |(cells, orders), cell| (cells + 1, orders + cell.orders()));
     let (runs, orders) = (cells.saturating_mul(seeds), seeds.saturating_mul(orders));
-    ensure!(runs <= limits::RUNS as u64, "{runs} runs is over the limit of {}; use fewer seeds or values", limits::RUNS);
+    ensure!(
+        runs <= limits::RUNS as u64,
+        "{runs} runs is over the limit of {}; use fewer seeds or values",
+        limits::RUNS
+    );
     ensure!(orders <= limits::BATCH_ORDERS, "{orders} orders in all is over the limit of {}", limits::BATCH_ORDERS);
     Ok(())
 }
@@ -81,14 +89,16 @@ impl Batch {
     ) -> anyhow::Result<()> {
         check_size(cells.iter().copied(), seeds.end - seeds.start)?;
         let per_cell = (seeds.end - seeds.start) as usize;
-        let (total, job) = (cells.len() * per_cell, |index: usize| (index / per_cell, seeds.start + (index % per_cell) as u64));
+        let (total, job) =
+            (cells.len() * per_cell, |index: usize| (index / per_cell, seeds.start + (index % per_cell) as u64));
         let progress = terminal::progress(total as u64, &format!("runs of {}", printable(label)));
         let scheme = self.choose_scheme(cells, seeds.start, &probe)?;
         for start in (0..total).step_by(WINDOW) {
             let (next, end) = (AtomicUsize::new(start), AtomicUsize::new(total.min(start + WINDOW)));
             // Each thread takes the next run. Runs are no rayon tasks, or one could start inside another's wait.
             let work = |_: rayon::BroadcastContext| {
-                let indexes = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|index| *index < end.load(Relaxed));
+                let indexes = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
+                    .take_while(|index| *index < end.load(Relaxed));
                 let one = |index: usize| {
                     let (cell, seed) = job(index);
                     let played = play(cells[cell], seed, scheme, probe(cell));
@@ -110,7 +120,12 @@ impl Batch {
     }
 
     /// Repeats one run with Ed25519: once a command, and again for each batch with a strategy from outside.
-    fn choose_scheme<P: Probe>(&mut self, cells: &[&Scenario], seed: u64, probe: impl Fn(usize) -> P) -> anyhow::Result<Scheme> {
+    fn choose_scheme<P: Probe>(
+        &mut self,
+        cells: &[&Scenario],
+        seed: u64,
+        probe: impl Fn(usize) -> P,
+    ) -> anyhow::Result<Scheme> {
         if !cells.iter().all(|cell| cell.repeats_itself()) {
             self.signing = Signing::Unrepeatable;
             return Ok(Scheme::Ed25519);
@@ -118,9 +133,15 @@ impl Batch {
         if self.signing == Signing::Ed25519 {
             return Ok(Scheme::Ed25519);
         }
-        let is_built_in = |cell: &Scenario| cell.externals().next().is_none();
-        let telling = (0..cells.len()).min_by_key(|cell| (is_built_in(cells[*cell]), cells[*cell].orders() == 0, cells[*cell].orders()));
-        let Some(cell) = telling.filter(|cell| self.signing == Signing::Unchecked || !is_built_in(cells[*cell])) else { return Ok(Scheme::Tag) };
+        let is_built_in = |cell: &Scenario| {
+            cell.shops.iter().all(|group| group.source.external().is_none())
+                && cell.buyers.iter().all(|group| group.source.external().is_none())
+        };
+        let telling = (0..cells.len())
+            .min_by_key(|cell| (is_built_in(cells[*cell]), cells[*cell].orders() == 0, cells[*cell].orders()));
+        let Some(cell) = telling.filter(|cell| self.signing == Signing::Unchecked || !is_built_in(cells[*cell])) else {
+            return Ok(Scheme::Tag);
+        };
         let with = |scheme: Scheme| play(cells[cell], seed, scheme, probe(cell));
         let tagged = with(Scheme::Tag)?;
         if tagged == with(Scheme::Ed25519)? {
@@ -128,7 +149,9 @@ impl Batch {
             return Ok(Scheme::Tag);
         }
         if tagged == with(Scheme::Tag)? {
-            bail!(Fault::new(format!("seed {seed} gives other figures with Ed25519 than with the cheap tag; use --signatures ed25519")));
+            bail!(Fault::new(format!(
+                "seed {seed} gives other figures with Ed25519 than with the cheap tag; use --signatures ed25519"
+            )));
         }
         self.signing = Signing::Unrepeatable;
         Ok(Scheme::Ed25519)

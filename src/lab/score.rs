@@ -109,11 +109,24 @@ pub struct ScoreProbe<'a> {
 
 impl<'a> ScoreProbe<'a> {
     pub fn new(scenario: &'a Scenario, role: Role) -> Self {
-        let cheats: Vec<usize> = (0..scenario.shops.len()).filter(|group| scenario.shops[*group].source.cheats()).collect();
-        let (groups, lines) = if role == Role::Buyer { (scenario.buyers.len(), cheats.len()) } else { (scenario.shops.len(), 2) };
-        let orders = scenario.rounds.iter().filter(|round| round.rules.choice).map(|round| scenario.orders_in(round)).sum();
+        let cheats: Vec<usize> =
+            (0..scenario.shops.len()).filter(|group| scenario.shops[*group].source.cheats()).collect();
+        let (groups, lines) =
+            if role == Role::Buyer { (scenario.buyers.len(), cheats.len()) } else { (scenario.shops.len(), 2) };
+        let orders =
+            scenario.rounds.iter().filter(|round| round.rules.choice).map(|round| scenario.orders_in(round)).sum();
         let (means, over_time) = (Default::default(), vec![Default::default(); lines]);
-        ScoreProbe { scenario, role, group: groups - 1, means, profit: 0.0, cheats, over_time, orders: (0, orders), worst: None }
+        ScoreProbe {
+            scenario,
+            role,
+            group: groups - 1,
+            means,
+            profit: 0.0,
+            cheats,
+            over_time,
+            orders: (0, orders),
+            worst: None,
+        }
     }
 
     fn add(&mut self, metric: Metric, value: f64) {
@@ -136,7 +149,8 @@ impl<'a> ScoreProbe<'a> {
         }
         let shortfall = room.max(0.0) - trade.surplus();
         if let Some(order) = order.filter(|_| shortfall > self.worst.as_ref().map_or(0.0, |worst| worst.shortfall)) {
-            let shop_role = trade.shop_group.map(|group| self.scenario.shops[group].strategy.clone()).unwrap_or_default();
+            let shop_role =
+                trade.shop_group.map(|group| self.scenario.shops[group].strategy.clone()).unwrap_or_default();
             self.worst = Some(WorstOrder { order, item: item.name.clone(), shop_role, shortfall });
         }
     }
@@ -159,7 +173,9 @@ impl<'a> ScoreProbe<'a> {
 
 impl Observer for ScoreProbe<'_> {
     fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth) {
-        let (true, Truth::Trade(trade), Event::Result(verdict)) = (market.rules().choice, truth, entry.event) else { return };
+        let (true, Truth::Trade(trade), Event::Result(verdict)) = (market.rules().choice, truth, entry.event) else {
+            return;
+        };
         let stretch = ((self.orders.0 * STRETCHES as u64 / self.orders.1.max(1)) as usize).min(STRETCHES - 1);
         self.orders.0 += u64::from(trade.buyer_group.is_some());
         match self.role {

@@ -11,7 +11,8 @@ use crate::metrics::{Mean, Tally, ratio};
 use crate::sim::{Observer, Truth};
 
 /// The figures that every sweep has. A mean price for each item and a share for each shop entry follow.
-pub const FIXED_COLUMNS: [&str; 8] = ["results", "deals", "walkaways", "hhi", "top_share", "walkaway_rate", "surplus", "lost_to_cheats"];
+pub const FIXED_COLUMNS: [&str; 8] =
+    ["results", "deals", "walkaways", "hhi", "top_share", "walkaway_rate", "surplus", "lost_to_cheats"];
 
 /// One `--vary`.
 pub struct Axis {
@@ -26,7 +27,10 @@ impl Axis {
             Value::Array(values) => values,
             _ => list.split(',').map(parse_value).collect(),
         };
-        ensure!(!values.is_empty() && !values.contains(&"".into()), "--vary {key}={list}: expected values with commas between them");
+        ensure!(
+            !values.is_empty() && !values.contains(&"".into()),
+            "--vary {key}={list}: expected values with commas between them"
+        );
         Ok(Axis { key: key.trim().to_owned(), values })
     }
 }
@@ -71,9 +75,17 @@ impl Sweep {
         let cell = |values: Vec<&Value>| {
             let mut config = config.clone();
             axes.iter().zip(&values).try_for_each(|(axis, value)| config.set(&axis.key, (*value).clone()))?;
-            Ok(Cell { labels: values.into_iter().map(label).collect(), scenario: config.scenario()?, means: Vec::new() })
+            Ok(Cell {
+                labels: values.into_iter().map(label).collect(),
+                scenario: config.scenario()?,
+                means: Vec::new(),
+            })
         };
-        let cells = grid(&axes)?.into_iter().map(cell).collect::<anyhow::Result<Vec<_>>>().context("a cell of the grid is not valid")?;
+        let cells = grid(&axes)?
+            .into_iter()
+            .map(cell)
+            .collect::<anyhow::Result<Vec<_>>>()
+            .context("a cell of the grid is not valid")?;
         let names = |of: fn(&Scenario) -> Vec<Text>| {
             cells.iter().flat_map(|cell| of(&cell.scenario)).collect::<indexmap::IndexSet<_>>().into_iter().collect()
         };
@@ -83,7 +95,10 @@ impl Sweep {
     }
 
     pub fn columns(&self) -> Vec<String> {
-        let (prices, shares) = (self.items.iter().map(|item| format!("price_{item}")), self.shops.iter().map(|shop| format!("share_{shop}")));
+        let (prices, shares) = (
+            self.items.iter().map(|item| format!("price_{item}")),
+            self.shops.iter().map(|shop| format!("share_{shop}")),
+        );
         FIXED_COLUMNS.map(str::to_owned).into_iter().chain(prices).chain(shares).collect()
     }
 
@@ -95,10 +110,17 @@ impl Sweep {
         mut row: impl FnMut(usize, &Cell, u64, usize, &[Option<f64>]) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
         let scenarios: Vec<&Scenario> = self.cells.iter().map(|cell| &cell.scenario).collect();
-        let mut means: Vec<_> = scenarios.iter().map(|cell| vec![vec![Mean::default(); self.columns().len()]; cell.rounds.len()]).collect();
+        let mut means: Vec<_> =
+            scenarios.iter().map(|cell| vec![vec![Mean::default(); self.columns().len()]; cell.rounds.len()]).collect();
         let probe = |cell: usize| {
             let scenario = scenarios[cell];
-            SweepProbe { sweep: (&self.items, &self.shops), scenario, tally: Tally::new(&scenario.items), groups: vec![], truth: vec![[0.0; 3]; scenario.rounds.len()] }
+            SweepProbe {
+                sweep: (&self.items, &self.shops),
+                scenario,
+                tally: Tally::new(&scenario.items),
+                groups: vec![],
+                truth: vec![[0.0; 3]; scenario.rounds.len()],
+            }
         };
         batch.run("the sweep", &scenarios, seeds, probe, |cell, seed, rounds| {
             rounds.iter().enumerate().try_for_each(|(round, figures)| {
@@ -146,9 +168,17 @@ impl Probe for SweepProbe<'_> {
             let prices = self.sweep.0.iter().map(|item| round.items.get(item).map(|prices| prices.mean()));
             let mut deals = vec![0; self.scenario.shops.len()];
             self.groups.iter().enumerate().for_each(|(row, group)| deals[*group] += round.counts(row).deals);
-            let share = |name: &Text| ratio(deals[self.scenario.shops.iter().position(|group| group.name == *name)?], round.deals);
+            let share = |name: &Text| {
+                ratio(deals[self.scenario.shops.iter().position(|group| group.name == *name)?], round.deals)
+            };
             let rates = [round.hhi(), round.top_share(), ratio(round.walkaways, round.results)];
-            counts.into_iter().chain(rates).chain(per_order).chain(prices).chain(self.sweep.1.iter().map(share)).collect()
+            counts
+                .into_iter()
+                .chain(rates)
+                .chain(per_order)
+                .chain(prices)
+                .chain(self.sweep.1.iter().map(share))
+                .collect()
         });
         rounds.collect()
     }

@@ -56,7 +56,8 @@ impl FromIterator<Option<f64>> for Mean {
 
 impl Estimate {
     pub fn new(estimate: Option<f64>, low: Option<f64>, high: Option<f64>) -> Self {
-        let [estimate, low, high] = [estimate, low, high].map(|value| value.filter(|value| value.is_finite()).map(|value| rounded(value, 6)));
+        let [estimate, low, high] =
+            [estimate, low, high].map(|value| value.filter(|value| value.is_finite()).map(|value| rounded(value, 6)));
         Estimate { estimate, low, high }
     }
 
@@ -74,7 +75,11 @@ impl Estimate {
         let Mean { n, mean, .. } = Mean::from_iter(values);
         let (hits, misses) = (mean * n as f64, (1.0 - mean) * n as f64);
         let bound = |good, bad| Evidence::new(good, bad).wilson();
-        if n == 0 { Estimate::default() } else { Estimate::new(Some(mean), Some(bound(hits, misses)), Some(1.0 - bound(misses, hits))) }
+        if n == 0 {
+            Estimate::default()
+        } else {
+            Estimate::new(Some(mean), Some(bound(hits, misses)), Some(1.0 - bound(misses, hits)))
+        }
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {

@@ -6,8 +6,8 @@ use maud::{Markup, html};
 
 use super::chart::{Bar, Chart, Colour, Plot, Point};
 use super::numbers::{Unit, count, or_none};
-use super::page::{figures, page};
-use super::tables::Table;
+use super::page::{figures, page, stamp};
+use super::tables::{Table, markdown_text};
 use super::{Lang, tr};
 use crate::domain::printable;
 use crate::lab::batch::{Batch, Signing};
@@ -21,14 +21,16 @@ pub struct BatchPage {
     /// What the batch found, in sentences.
     pub findings: Vec<String>,
     pub charts: Vec<Chart>,
-    /// Each under its heading. The terminal shows the first.
+    /// Each under its heading.
     pub tables: Vec<(String, Table)>,
+    /// How many of them the terminal shows.
+    pub terminal_tables: usize,
     pub notes: Vec<String>,
 }
 
 impl BatchPage {
     pub fn new(lang: Lang, title: String, source: &str, seeds: &Range<u64>, batch: &Batch) -> Self {
-        let stamp = super::page::stamp(&format!("{source} · seeds {}–{}", seeds.start, seeds.end - 1));
+        let stamp = stamp(&format!("{source} · seeds {}–{}", seeds.start, seeds.end - 1));
         let (runs, orders) = (count(batch.runs), count(batch.orders));
         let signing = match batch.signing {
             Signing::Ed25519 => tr!(lang, "Signatures: Ed25519 throughout.", "서명: 모두 Ed25519."),
@@ -43,8 +45,21 @@ impl BatchPage {
                 "서명: 간이 태그. 한 번은 Ed25519로 다시 돌려 수치가 같음을 확인했습니다."
             ),
         };
-        let size = tr!(lang, "{runs} runs, {orders} orders. Brackets and bands are 95% intervals over seeds.", "실행 {runs}번, 주문 {orders}건. 괄호와 띠는 seed에 대한 95% 구간입니다.");
-        BatchPage { lang, title, stamp, findings: vec![], charts: vec![], tables: vec![], notes: vec![size, signing] }
+        let size = tr!(
+            lang,
+            "{runs} runs, {orders} orders. Brackets and bands are 95% intervals over seeds.",
+            "실행 {runs}번, 주문 {orders}건. 괄호와 띠는 seed에 대한 95% 구간입니다."
+        );
+        BatchPage {
+            lang,
+            title,
+            stamp,
+            findings: vec![],
+            charts: vec![],
+            tables: vec![],
+            terminal_tables: 1,
+            notes: vec![size, signing],
+        }
     }
 
     pub fn chart(&mut self, name: &str, title: String, subtitle: String, plot: Plot) {
@@ -53,8 +68,8 @@ impl BatchPage {
 
     /// The short form, for the terminal.
     pub fn text(&self) -> String {
-        let table = self.tables.first().map(|(_, table)| table.text());
-        let parts = table.into_iter().chain([self.findings.join("\n"), self.notes.join("\n")]);
+        let table = self.tables.iter().take(self.terminal_tables).map(|(_, table)| table.text());
+        let parts = table.chain([self.findings.join("\n"), self.notes.join("\n")]);
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
@@ -71,7 +86,8 @@ impl BatchPage {
             }
             @for note in &self.notes { p.faint { (printable(note)) } }
         };
-        let tables = self.tables.iter().map(|(heading, table)| format!("## {}\n\n{}", super::tables::markdown_text(heading), table.markdown()));
+        let tables =
+            self.tables.iter().map(|(heading, table)| format!("## {}\n\n{}", markdown_text(heading), table.markdown()));
         out.write("report.md", tables.collect::<Vec<_>>().join("\n"))?;
         out.write("report.html", page(self.lang, &self.title, &self.stamp, body))?;
         Chart::write_all(&self.charts, out, "charts")
@@ -83,7 +99,9 @@ pub fn with_interval(found: Estimate, unit: Unit) -> String {
     let bound = |end: Option<f64>, open: &str| end.map_or(open.to_owned(), |end| unit.show(end));
     match found.estimate {
         Some(value) if found.low.or(found.high).is_none() => unit.show(value),
-        _ => or_none(found.estimate, |value| format!("{} [{}, {}]", unit.show(value), bound(found.low, "-∞"), bound(found.high, "∞"))),
+        _ => or_none(found.estimate, |value| {
+            format!("{} [{}, {}]", unit.show(value), bound(found.low, "-∞"), bound(found.high, "∞"))
+        }),
     }
 }
 

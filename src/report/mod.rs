@@ -1,7 +1,7 @@
 //! Charts, pages and CSV files, in English and Korean.
 
-pub mod chart;
 pub mod batch_page;
+pub mod chart;
 pub mod class_charts;
 pub mod class_page;
 pub mod csv;
@@ -13,8 +13,8 @@ pub mod run_folder;
 pub mod score_page;
 pub mod story;
 pub mod sweep_page;
-pub mod tournament_page;
 pub mod tables;
+pub mod tournament_page;
 mod trace;
 mod watch;
 

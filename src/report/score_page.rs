@@ -42,19 +42,35 @@ pub struct Scoreboard<'a> {
 
 impl Scoreboard<'_> {
     fn figures(&self, card: &Card, market: Option<usize>) -> Vec<(&'static str, Estimate, Unit)> {
-        let own = columns(self.role, self.lang).into_iter().map(|(metric, key, _, unit)| (key, card.estimate(metric, market), unit));
-        own.chain(self.oracle.map(|oracle| ("behind_all_knowing", oracle.minus(card, Metric::Surplus, market), Unit::Number))).collect()
+        let own = columns(self.role, self.lang)
+            .into_iter()
+            .map(|(metric, key, _, unit)| (key, card.estimate(metric, market), unit));
+        own.chain(
+            self.oracle.map(|oracle| ("behind_all_knowing", oracle.minus(card, Metric::Surplus, market), Unit::Number)),
+        )
+        .collect()
     }
 
     pub fn table<'c>(&self, first: String, rows: impl Iterator<Item = (String, &'c Card, Option<usize>)>) -> Table {
         let gap = self.oracle.map(|_| tr!(self.lang, "Behind all-knowing", "전지적 buyer와의 차이"));
-        let header = [first].into_iter().chain(columns(self.role, self.lang).into_iter().map(|column| column.2)).chain(gap).collect();
-        let row = |(name, card, market)| [name].into_iter().chain(self.figures(card, market).into_iter().map(|(_, found, unit)| with_interval(found, unit))).collect();
+        let header = [first]
+            .into_iter()
+            .chain(columns(self.role, self.lang).into_iter().map(|column| column.2))
+            .chain(gap)
+            .collect();
+        let row = |(name, card, market)| {
+            [name]
+                .into_iter()
+                .chain(self.figures(card, market).into_iter().map(|(_, found, unit)| with_interval(found, unit)))
+                .collect()
+        };
         Table { header, rows: rows.map(row).collect() }
     }
 
     pub fn json(&self, card: &Card, markets: &[String]) -> Value {
-        let figures = |market| self.figures(card, market).into_iter().map(|(key, found, _)| (key, json!(found))).collect::<Value>();
+        let figures = |market| {
+            self.figures(card, market).into_iter().map(|(key, found, _)| (key, json!(found))).collect::<Value>()
+        };
         let by_market: Value = markets.iter().enumerate().map(|(index, name)| (name, figures(Some(index)))).collect();
         json!({"strategy": card.entrant.label(), "role": self.role, "overall": figures(None), "markets": by_market})
     }
@@ -75,15 +91,30 @@ impl Score<'_> {
         let Score { card, rivals, board: Scoreboard { role, lang, oracle }, .. } = *self;
         let (markets, headline) = (self.arena.labels(), &columns(role, lang)[0]);
         let everyone = || [card].into_iter().chain(rivals).chain(oracle);
-        let overall = self.board.table(tr!(lang, "Strategy", "전략"), everyone().map(|card| (card.entrant.label(), card, None)));
+        let overall =
+            self.board.table(tr!(lang, "Strategy", "전략"), everyone().map(|card| (card.entrant.label(), card, None)));
         page.tables.push((tr!(lang, "Mean over {} markets", "시장 {}곳의 평균", markets.len()), overall));
         page.findings.extend(rivals.iter().map(|rival| self.verdict(rival)));
 
-        let bars = everyone().enumerate().map(|(index, card)| bar(card.entrant.label(), card.estimate(headline.0, None), if index == 0 { PALETTE[0] } else { GREY }));
-        let subtitle = tr!(lang, "Mean over the markets, each strategy on the same orders", "모든 전략이 같은 주문을 받았을 때 시장 전체의 평균");
-        page.chart("comparison", headline.2.clone(), subtitle, Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Number }));
+        let bars = everyone().enumerate().map(|(index, card)| {
+            bar(card.entrant.label(), card.estimate(headline.0, None), if index == 0 { PALETTE[0] } else { GREY })
+        });
+        let subtitle = tr!(
+            lang,
+            "Mean over the markets, each strategy on the same orders",
+            "모든 전략이 같은 주문을 받았을 때 시장 전체의 평균"
+        );
+        page.chart(
+            "comparison",
+            headline.2.clone(),
+            subtitle,
+            Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Number }),
+        );
         let by_market = markets.iter().enumerate().map(|(index, name)| (name.clone(), card, Some(index)));
-        page.tables.push((tr!(lang, "Market by market", "시장별 결과"), self.board.table(tr!(lang, "Market", "시장"), by_market)));
+        page.tables.push((
+            tr!(lang, "Market by market", "시장별 결과"),
+            self.board.table(tr!(lang, "Market", "시장"), by_market),
+        ));
         page.tables.push((tr!(lang, "Paired differences", "같은 seed끼리의 차이"), self.differences()));
         match role {
             Role::Buyer => self.fill_buyer(page, &markets),
@@ -97,10 +128,22 @@ impl Score<'_> {
         let difference = self.card.minus(rival, *metric, None);
         let (figure, lower) = (with_interval(difference, *unit), what.to_lowercase());
         match difference.sign() {
-            _ if difference.interval().is_none() => tr!(lang, "Against {name}: {lower} differs by {figure}, but one seed cannot tell that from noise.", "{name} 대비 {what} 차이는 {figure}. seed 하나로는 우연과 구별할 수 없습니다."),
-            Ordering::Greater => tr!(lang, "Better than {name}: {lower} +{figure}.", "{name}보다 낫습니다: {what} +{figure}."),
-            Ordering::Less => tr!(lang, "Worse than {name}: {lower} {figure}.", "{name}보다 못합니다: {what} {figure}."),
-            Ordering::Equal => tr!(lang, "Against {name}, the difference is only noise: {lower} {figure}.", "{name} 대비 차이는 우연 수준입니다: {what} {figure}."),
+            _ if difference.interval().is_none() => tr!(
+                lang,
+                "Against {name}: {lower} differs by {figure}, but one seed cannot tell that from noise.",
+                "{name} 대비 {what} 차이는 {figure}. seed 하나로는 우연과 구별할 수 없습니다."
+            ),
+            Ordering::Greater => {
+                tr!(lang, "Better than {name}: {lower} +{figure}.", "{name}보다 낫습니다: {what} +{figure}.")
+            }
+            Ordering::Less => {
+                tr!(lang, "Worse than {name}: {lower} {figure}.", "{name}보다 못합니다: {what} {figure}.")
+            }
+            Ordering::Equal => tr!(
+                lang,
+                "Against {name}, the difference is only noise: {lower} {figure}.",
+                "{name} 대비 차이는 우연 수준입니다: {what} {figure}."
+            ),
         }
     }
 
@@ -109,48 +152,108 @@ impl Score<'_> {
         let rows = self.rivals.iter().map(|rival| {
             let figures = columns.iter().map(|(metric, .., unit)| {
                 let difference = self.card.minus(rival, *metric, None);
-                with_interval(difference, *unit) + &if difference.sign().is_eq() { tr!(lang, " noise", " 우연") } else { String::new() }
+                with_interval(difference, *unit)
+                    + &if difference.sign().is_eq() { tr!(lang, " noise", " 우연") } else { String::new() }
             });
             [rival.entrant.label()].into_iter().chain(figures).collect()
         });
         let first = tr!(lang, "{} less", "{} 빼기", self.card.entrant.label());
-        Table { header: [first].into_iter().chain(columns.iter().map(|column| column.2.clone())).collect(), rows: rows.collect() }
+        Table {
+            header: [first].into_iter().chain(columns.iter().map(|column| column.2.clone())).collect(),
+            rows: rows.collect(),
+        }
     }
 
     fn fill_buyer(&self, page: &mut BatchPage, markets: &[String]) {
         let (lang, card) = (self.board.lang, self.card);
-        let leaks = |market| [Metric::LostToCheats, Metric::Overpaid, Metric::Missed].map(|metric| card.estimate(metric, market).estimate.unwrap_or(0.0).max(0.0));
-        let parts = vec![tr!(lang, "Cheats", "속임"), tr!(lang, "Paying above the reserve", "하한가보다 더 낸 돈"), tr!(lang, "Missed deals", "놓친 거래")];
+        let leaks = |market| {
+            [Metric::LostToCheats, Metric::Overpaid, Metric::Missed]
+                .map(|metric| card.estimate(metric, market).estimate.unwrap_or(0.0).max(0.0))
+        };
+        let parts = vec![
+            tr!(lang, "Cheats", "속임"),
+            tr!(lang, "Paying above the reserve", "하한가보다 더 낸 돈"),
+            tr!(lang, "Missed deals", "놓친 거래"),
+        ];
         if let Some((amount, part)) = leaks(None).into_iter().zip(&parts).max_by(|a, b| a.0.total_cmp(&b.0)) {
-            page.findings.push(tr!(lang, "Its biggest leak: {}, {} per order.", "가장 크게 새는 곳: {}, 주문당 {}.", part.to_lowercase(), decimal(amount, 1)));
+            page.findings.push(tr!(
+                lang,
+                "Its biggest leak: {}, {} per order.",
+                "가장 크게 새는 곳: {}, 주문당 {}.",
+                part.to_lowercase(),
+                decimal(amount, 1)
+            ));
         }
-        let mut rows: Vec<(String, Vec<f64>)> = markets.iter().enumerate().map(|(index, name)| (name.clone(), leaks(Some(index)).to_vec())).collect();
+        let mut rows: Vec<(String, Vec<f64>)> =
+            markets.iter().enumerate().map(|(index, name)| (name.clone(), leaks(Some(index)).to_vec())).collect();
         rows.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
-        let subtitle = tr!(lang, "Per order, against buying honest goods at the reserve every time", "매번 정직한 물건을 하한가에 샀을 때와 견준 주문당 손실");
-        page.chart("leaks", tr!(lang, "Where it bleeds", "어디서 새는가"), subtitle, Plot::Stacks(Stacks { parts, rows, unit: Unit::Number }));
+        let subtitle = tr!(
+            lang,
+            "Per order, against buying honest goods at the reserve every time",
+            "매번 정직한 물건을 하한가에 샀을 때와 견준 주문당 손실"
+        );
+        page.chart(
+            "leaks",
+            tr!(lang, "Where it bleeds", "어디서 새는가"),
+            subtitle,
+            Plot::Stacks(Stacks { parts, rows, unit: Unit::Number }),
+        );
 
         // A market with several kinds of cheat gets a panel of its own. The others share panels.
         let lines_of = |market: usize| (0..card.runs[market][0].over_time.len()).map(move |line| (market, line));
-        let (crowded, single): (Vec<usize>, Vec<usize>) = (0..markets.len()).partition(|market| lines_of(*market).count() > 1);
+        let (crowded, single): (Vec<usize>, Vec<usize>) =
+            (0..markets.len()).partition(|market| lines_of(*market).count() > 1);
         let named = |(market, line): (usize, usize), by_role: bool| {
-            (if by_role { card.runs[market][0].over_time[line].0.to_string() } else { markets[market].clone() }, card, market, line)
+            (
+                if by_role { card.runs[market][0].over_time[line].0.to_string() } else { markets[market].clone() },
+                card,
+                market,
+                line,
+            )
         };
-        let mut panels: Vec<_> = crowded.iter().map(|market| (markets[*market].clone(), self.over_time(lines_of(*market).map(|line| named(line, true)), false))).collect();
+        let mut panels: Vec<_> = crowded
+            .iter()
+            .map(|market| {
+                (markets[*market].clone(), self.over_time(lines_of(*market).map(|line| named(line, true)), false))
+            })
+            .collect();
         for group in single.chunks(5) {
             let lines = group.iter().flat_map(|market| lines_of(*market)).map(|line| named(line, false));
             panels.push((tr!(lang, "attacks", "공격"), self.over_time(lines, false)));
         }
-        let subtitle = tr!(lang, "The share of its orders that went to each cheat, as the run goes on", "실행이 진행되는 동안 속이는 가게로 간 주문의 비율");
-        page.chart("visits-to-cheats", tr!(lang, "Does it learn to stay away?", "속이는 가게를 피하게 되는가"), subtitle, Plot::Panels(panels));
+        let subtitle = tr!(
+            lang,
+            "The share of its orders that went to each cheat, as the run goes on",
+            "실행이 진행되는 동안 속이는 가게로 간 주문의 비율"
+        );
+        page.chart(
+            "visits-to-cheats",
+            tr!(lang, "Does it learn to stay away?", "속이는 가게를 피하게 되는가"),
+            subtitle,
+            Plot::Panels(panels),
+        );
         page.tables.push((tr!(lang, "Its worst orders", "가장 나빴던 주문"), self.worst_orders(markets)));
     }
 
     fn fill_shop(&self, page: &mut BatchPage) {
         let lang = self.board.lang;
-        let panel = |line: usize| self.over_time([self.card].into_iter().chain(self.rivals.first()).map(|card| (card.entrant.label(), card, 0, line)), true);
-        let panels = vec![(tr!(lang, "Share", "점유율"), panel(0)), (tr!(lang, "Mean price over reserve", "하한가 대비 평균 거래가"), panel(1))];
+        let panel = |line: usize| {
+            self.over_time(
+                [self.card].into_iter().chain(self.rivals.first()).map(|card| (card.entrant.label(), card, 0, line)),
+                true,
+            )
+        };
+        let panels = vec![
+            (tr!(lang, "Share", "점유율"), panel(0)),
+            (tr!(lang, "Mean price over reserve", "하한가 대비 평균 거래가"), panel(1)),
+        ];
         let subtitle = tr!(lang, "In the {} market, from Round 1 on", "{} 시장, Round 1부터", self.arena.labels()[0]);
-        page.chart("over-time", tr!(lang, "Share and price over time", "시간에 따른 점유율과 거래가"), subtitle, Plot::Panels(panels));
+        page.chart(
+            "over-time",
+            tr!(lang, "Share and price over time", "시간에 따른 점유율과 거래가"),
+            subtitle,
+            Plot::Panels(panels),
+        );
     }
 
     /// Each line is a name, a card, a market, and which of its lines to draw.
@@ -158,7 +261,10 @@ impl Score<'_> {
         let series = lines.enumerate().map(|(index, (name, card, market, line))| {
             let at = |stretch: usize| {
                 let found = Estimate::of(card.runs[market].iter().map(|run| run.over_time[line].1[stretch]));
-                point((stretch as f64 + 0.5) * 100.0 / STRETCHES as f64, if with_bands { found } else { Estimate { low: None, ..found } })
+                point(
+                    (stretch as f64 + 0.5) * 100.0 / STRETCHES as f64,
+                    if with_bands { found } else { Estimate { low: None, ..found } },
+                )
             };
             Series { label: Some(name), colour: colour(index), points: (0..STRETCHES).filter_map(at).collect() }
         });
@@ -169,14 +275,23 @@ impl Score<'_> {
     /// The worst of each market, and of those the worst few.
     fn worst_orders(&self, markets: &[String]) -> Table {
         let worst_in = |market: usize| {
-            let orders = self.card.runs[market].iter().zip(self.arena.seeds.clone()).filter_map(|(run, seed)| Some((run.worst.as_ref()?, seed, market)));
+            let orders = self.card.runs[market]
+                .iter()
+                .zip(self.arena.seeds.clone())
+                .filter_map(|(run, seed)| Some((run.worst.as_ref()?, seed, market)));
             orders.min_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall))
         };
         let mut orders: Vec<_> = (0..markets.len()).filter_map(worst_in).collect();
         orders.sort_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall));
         let rows = orders.into_iter().take(WORST_ORDERS).map(|(worst, seed, market)| {
             let command = (self.replay)(market, seed, &worst.order);
-            vec![markets[market].clone(), worst.item.to_string(), worst.shop_role.to_string(), decimal(worst.shortfall, 0), command]
+            vec![
+                markets[market].clone(),
+                worst.item.to_string(),
+                worst.shop_role.to_string(),
+                decimal(worst.shortfall, 0),
+                command,
+            ]
         });
         Table::new(tr!(self.board.lang, "Market|Item|Shop|Lost|Replay it", "시장|품목|가게|손실|다시 보기"), rows)
     }

@@ -20,16 +20,23 @@ pub fn fill(page: &mut BatchPage, sweep: &Sweep) {
         (7, tr!(lang, "Lost to cheats per order", "주문당 속아서 잃은 돈"), Unit::Number),
     ];
     let prices = sweep.items.iter().zip(FIXED_COLUMNS.len()..).take(3);
-    let figures: Vec<_> = figures.into_iter().chain(prices.map(|(item, column)| (column, tr!(lang, "Mean {item}", "{item} 평균가"), Unit::Number))).collect();
-    let (columns, subtitle) = (sweep.columns(), tr!(lang, "Means over seeds, with 95% intervals", "seed에 대한 평균과 95% 구간"));
+    let figures: Vec<_> = figures
+        .into_iter()
+        .chain(prices.map(|(item, column)| (column, tr!(lang, "Mean {item}", "{item} 평균가"), Unit::Number)))
+        .collect();
+    let (columns, subtitle) =
+        (sweep.columns(), tr!(lang, "Means over seeds, with 95% intervals", "seed에 대한 평균과 95% 구간"));
     for (index, (column, title, unit)) in figures.iter().enumerate() {
-        let name = FIXED_COLUMNS.get(*column).map_or_else(|| format!("price-{}", index - 4), |name| name.replace('_', "-"));
+        let name =
+            FIXED_COLUMNS.get(*column).map_or_else(|| format!("price-{}", index - 4), |name| name.replace('_', "-"));
         page.chart(&name, title.clone(), subtitle.clone(), plot(sweep, *column, *unit));
     }
     if let [cell] = &sweep.cells[..] {
         let shares = |(round, _)| {
             let bars = sweep.shops.iter().zip(columns.len() - sweep.shops.len()..).take(MOST_BARS).enumerate();
-            let bars = bars.map(|(index, (shop, column))| bar(shop.to_string(), cell.means[round as usize][column].estimate(), colour(index)));
+            let bars = bars.map(|(index, (shop, column))| {
+                bar(shop.to_string(), cell.means[round as usize][column].estimate(), colour(index))
+            });
             (format!("Round {round}"), Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Percent }))
         };
         let panels = (0_u8..).zip(&cell.means).take(MOST_PANELS).map(shares).collect();
@@ -53,16 +60,29 @@ pub fn fill(page: &mut BatchPage, sweep: &Sweep) {
 /// of their values.
 fn plot(sweep: &Sweep, column: usize, unit: Unit) -> Plot {
     let Some(axis) = sweep.axes.first() else {
-        let bars = sweep.cells[0].means.iter().enumerate().map(|(round, means)| bar(format!("Round {round}"), means[column].estimate(), PALETTE[0]));
+        let bars = sweep.cells[0]
+            .means
+            .iter()
+            .enumerate()
+            .map(|(round, means)| bar(format!("Round {round}"), means[column].estimate(), PALETTE[0]));
         return Plot::Bars(Bars { bars: bars.collect(), unit });
     };
-    let (others, rounds) = (sweep.cells.len() / axis.values.len(), sweep.cells.iter().map(|cell| cell.means.len()).max().unwrap_or(0));
+    let (others, rounds) =
+        (sweep.cells.len() / axis.values.len(), sweep.cells.iter().map(|cell| cell.means.len()).max().unwrap_or(0));
     let line = |index: usize, name: String, other: usize, round: usize| {
         let at = |(x, cell): (usize, &Cell)| point(x as f64, cell.means.get(round)?[column].estimate());
         let points = sweep.cells.iter().skip(other).step_by(others).enumerate().filter_map(at).collect();
         Series { label: Some(name).filter(|_| colour(index) != GREY), colour: colour(index), points }
     };
-    let lines = |series| Plot::Lines(Lines { series, unit, x_title: axis.key.clone(), x_names: axis.values.iter().map(label).collect(), ..Lines::default() });
+    let lines = |series| {
+        Plot::Lines(Lines {
+            series,
+            unit,
+            x_title: axis.key.clone(),
+            x_names: axis.values.iter().map(label).collect(),
+            ..Lines::default()
+        })
+    };
     if others == 1 {
         return lines((0..rounds).map(|round| line(round, format!("Round {round}"), 0, round)).collect());
     }

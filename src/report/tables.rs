@@ -51,12 +51,7 @@ impl Table {
     }
 
     pub fn markdown(&self) -> String {
-        let escaped = |cell: &String| {
-            printable(cell)
-                .chars()
-                .flat_map(|c| "\\|<>[]*_`&".contains(c).then_some('\\').into_iter().chain([c]))
-                .collect::<String>()
-        };
+        let escaped = |cell: &String| markdown_text(cell);
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rule = (0..self.header.len())
             .map(|column| if self.is_numeric(column) { "--:" } else { "---" }.to_owned())
@@ -64,6 +59,12 @@ impl Table {
         let rows = self.rows.iter().map(|row| line(row.iter().map(escaped).collect()));
         [line(self.header.iter().map(escaped).collect()), line(rule)].into_iter().chain(rows).collect()
     }
+}
+
+/// Users' text, escaped so that Markdown shows it as it is. A bracket makes a link only before a parenthesis.
+pub fn markdown_text(text: &str) -> String {
+    let escape = |c: char| "\\|<>*_`&".contains(c).then_some('\\').into_iter().chain([c]);
+    printable(text).chars().flat_map(escape).collect::<String>().replace("](", "]\\(")
 }
 
 pub fn rules_name(lang: Lang, rules: &Rules) -> String {

@@ -175,7 +175,11 @@ impl Canvas {
                     // The bitmap backend sets text a little higher than a browser does.
                     let sink = if is_bitmap { size / 8 } else { 0 };
                     let side = [HPos::Left, HPos::Center, HPos::Right][*align as usize];
-                    root.draw_text(text, &font(*size).color(&colour).pos(Pos::new(side, VPos::Center)), (at.0, at.1 + sink))
+                    root.draw_text(
+                        text,
+                        &font(*size).color(&colour).pos(Pos::new(side, VPos::Center)),
+                        (at.0, at.1 + sink),
+                    )
                 }
             }
         };
