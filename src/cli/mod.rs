@@ -12,6 +12,7 @@ mod run;
 mod score;
 mod serve;
 mod shop;
+mod study;
 mod sweep;
 mod tournament;
 mod verify;
@@ -56,6 +57,8 @@ enum Command {
     Tournament(tournament::Args),
     /// Play a grid of runs, and chart them with intervals
     Sweep(sweep::Args),
+    /// Plot the evidence for a discussion question, and judge its claims
+    Study(study::Args),
     /// Run the class's market tests on a student's folder, offline
     Check(check::Args),
     /// Serve the market over HTTP, for the course's own kit
@@ -93,6 +96,7 @@ impl Command {
             Command::Score(args) => score::run(args),
             Command::Tournament(args) => tournament::run(args),
             Command::Sweep(args) => sweep::run(args),
+            Command::Study(args) => study::run(args),
             Command::Check(args) => check::run(args),
             Command::Serve(args) => serve::run(args),
             Command::Shop(args) => shop::run(args),

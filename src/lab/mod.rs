@@ -3,4 +3,5 @@
 pub mod arena;
 pub mod batch;
 pub mod score;
+pub mod study;
 pub mod sweep;

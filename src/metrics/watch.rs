@@ -1,6 +1,6 @@
 //! The figures behind the lecture's WATCH questions, and whether each one's lesson shows in a run.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
 use super::{Prices, RoundTally, Tally};
 use crate::market::{Reviews, Rules};
@@ -12,7 +12,7 @@ const VISIBLE_MOVE: f64 = 0.05;
 /// A gap between the dearest and the cheapest deal that a class would notice, as a share of the cheapest.
 const VISIBLE_GAP: f64 = 0.2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
     Scatter,

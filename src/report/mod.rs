@@ -12,6 +12,8 @@ mod refusals;
 pub mod run_folder;
 pub mod score_page;
 pub mod story;
+mod study_charts;
+pub mod study_page;
 pub mod sweep_page;
 pub mod tables;
 pub mod tournament_page;

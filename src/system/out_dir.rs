@@ -1,7 +1,7 @@
 //! An output folder. Files are written aside and moved in at the end, so an interrupted or failed command leaves
 //! earlier results whole. Only files that we wrote are ever replaced.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::io::BufWriter;
 use std::path::{Component, Path, PathBuf};
@@ -10,6 +10,7 @@ use anyhow::{Context, bail, ensure};
 use walkdir::WalkDir;
 
 use super::interrupt::{Cleanup, uninterrupted};
+use crate::domain::sha256_hex;
 
 /// The command that wrote the folder, then each of its files, a line each.
 const MANIFEST: &str = ".trustmarket";
@@ -87,16 +88,30 @@ impl OutDir {
         format!("cannot write {}", self.path.join(name).display())
     }
 
-    /// Moves the new files in, and removes those of the earlier result. The user's own files stay.
-    pub fn publish(self) -> anyhow::Result<()> {
-        let mut fresh = BTreeSet::new();
+    /// The names of the files written so far, with `/` between folders.
+    fn written(&self) -> anyhow::Result<BTreeSet<String>> {
+        let mut names = BTreeSet::new();
         for entry in WalkDir::new(&self.staging) {
             let entry = entry?;
             if entry.file_type().is_file() {
                 let parts = entry.path().strip_prefix(&self.staging)?.iter().map(|part| part.to_string_lossy());
-                fresh.insert(parts.collect::<Vec<_>>().join("/"));
+                names.insert(parts.collect::<Vec<_>>().join("/"));
             }
         }
+        Ok(names)
+    }
+
+    /// The SHA-256 of each file written so far.
+    pub fn hashes(&self) -> anyhow::Result<BTreeMap<String, String>> {
+        self.written()?
+            .into_iter()
+            .map(|name| Ok((name.clone(), sha256_hex(fs::read(self.staging.join(name))?))))
+            .collect()
+    }
+
+    /// Moves the new files in, and removes those of the earlier result. The user's own files stay.
+    pub fn publish(self) -> anyhow::Result<()> {
+        let fresh = self.written()?;
         let earlier = manifest(&self.path).map(|(_, files)| files).unwrap_or_default();
         for path in fresh.difference(&earlier).map(|name| self.path.join(name)) {
             ensure!(!path.exists(), "{} is in the way, and trustmarket did not write it", path.display());
