@@ -118,7 +118,7 @@ impl StudyCharts<'_> {
 
     /// Each line is a name, a measure, and the cells that it runs through.
     fn lines(&self, chart: &ChartFile, lines: Vec<(String, usize, &[usize])>) -> Plot {
-        let (lang, findings, (_, first_measure, first_track)) = (self.lang, self.findings, lines[0]);
+        let (StudyCharts { findings, lang }, (_, first_measure, first_track)) = (*self, lines[0].clone());
         let rounds = lines.iter().map(|line| findings.study.cells[line.2[0]].scenario.rounds.len()).max().unwrap_or(0);
         let horizon = lines
             .iter()
