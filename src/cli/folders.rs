@@ -1,13 +1,19 @@
 //! The flags for students' folders, and what the user is told about them.
 
 use std::path::PathBuf;
+use std::time::Instant;
+
+use indicatif::HumanDuration;
 
 use super::flags::Changes;
 use crate::config::{Config, Length, Scenario};
 use crate::domain::Role;
 use crate::remote::folder::{Harness, Session, Settings, fitting};
+use crate::report::batch_page::BatchPage;
 use crate::system::terminal;
 
+/// A batch with a folder plays this many seeds, unless it is told otherwise.
+pub const SEEDS: u64 = 3;
 /// A round of the class's own length, which nobody chose for a folder.
 const USUAL_ORDERS: u64 = 2_500;
 
@@ -32,19 +38,19 @@ impl Flags {
     }
 }
 
-/// The scenario, changed where the user left it open so that it suits the folders in it. Each change is noted.
-pub fn suited(mut config: Config, changes: &Changes, session: &Session) -> anyhow::Result<Scenario> {
+/// Changes what the user left open in `config`, so that it suits the folders in it. Each change is noted.
+pub fn suit(config: &mut Config, changes: &Changes, session: &Session) -> anyhow::Result<()> {
     let scenario = config.scenario()?;
     if !scenario.has_folders() {
-        return Ok(scenario);
+        return Ok(());
     }
-    shorten(&mut config, &scenario, changes, session)?;
+    shorten(config, &scenario, changes, session)?;
     for (key, value) in fitting::visible_cheats(&scenario).into_iter().filter(|_| scenario.folders(Role::Buyer) > 0) {
         config.set(&key, value)?;
         session.note(fitting::WHY_OVERCHARGES);
     }
     note_why_unrepeatable(scenario.folders(Role::Shop) > 0, session);
-    config.scenario()
+    Ok(())
 }
 
 fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session: &Session) -> anyhow::Result<()> {
@@ -77,4 +83,38 @@ pub fn note_why_unrepeatable(has_seller: bool, session: &Session) {
 
 pub fn tell(session: &Session) {
     session.notes().iter().for_each(|note| terminal::warn(format!("note: {note}")));
+}
+
+/// Puts the notes and the model's label on a finished batch's page, charts and summary.
+pub fn disclose(session: &Session, page: &mut BatchPage, summary: &mut serde_json::Value) {
+    let notes = session.notes();
+    if notes.is_empty() {
+        return;
+    }
+    session.describe(summary);
+    page.notes.extend(notes.iter().map(ToString::to_string));
+    for stamp in page.charts.iter_mut().map(|chart| &mut chart.stamp).chain([&mut page.stamp]) {
+        stamp.extend(session.harness_used().map(|harness| format!(" · {}", harness.label())));
+    }
+}
+
+/// The time left for a whole class. A progress bar knows only of the folder at hand.
+pub struct Countdown {
+    started: Instant,
+    done: usize,
+    total: usize,
+}
+
+impl Countdown {
+    pub fn new(total: usize) -> Self {
+        Countdown { started: Instant::now(), done: 0, total }
+    }
+
+    pub fn announce(&mut self, next: &str) {
+        let Countdown { started, done, total } = *self;
+        let left = (done > 0).then(|| started.elapsed().mul_f64((total - done) as f64 / done as f64));
+        let left = left.map(|left| format!(", about {} left in all", HumanDuration(left))).unwrap_or_default();
+        terminal::warn(format!("{} of {total}: {next}{left}", done + 1));
+        self.done += 1;
+    }
 }

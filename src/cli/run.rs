@@ -5,6 +5,7 @@ use super::{Finding, folders};
 use crate::config::{CLASS, Config, Scenario};
 use crate::domain::{Role, Scheme};
 use crate::metrics::stats::stats;
+use crate::remote::folder::Session;
 use crate::report::run_folder::{self, Written};
 use crate::report::tables::{self, Table};
 use crate::report::tr;
@@ -53,6 +54,13 @@ impl Additions {
         self.changes.apply(&mut config)?;
         Ok(config)
     }
+
+    /// The same, at a size and with cheats that suit any students' folders in it.
+    pub fn config_for_folders(&self, name_or_path: &str, session: &Session) -> anyhow::Result<Config> {
+        let mut config = self.config(name_or_path)?;
+        folders::suit(&mut config, &self.changes, session)?;
+        Ok(config)
+    }
 }
 
 /// One broken strategy does not cost a class its whole run.
@@ -62,7 +70,7 @@ pub fn options(scenario: &Scenario) -> Options<'static> {
 
 pub fn run(Args { config, cast, blind, unblind, output, folders }: Args) -> anyhow::Result<Finding> {
     let session = folders.session()?;
-    let scenario = folders::suited(cast.config(&config)?, &cast.changes, &session)?;
+    let scenario = cast.config_for_folders(&config, &session)?.scenario()?;
     // Keys and orders follow from the seed, so a seed that students could guess would give the roles away.
     let secret = if blind { Some(getrandom::u64()? >> 11) } else { unblind };
     let out = output.open("run", &format!("{}{}", scenario.name, if blind { "-blind" } else { "" }))?;

@@ -2,14 +2,15 @@ use std::path::Path;
 
 use serde_json::json;
 
-use super::Finding;
 use super::flags::{Changes, Output, Runs, quoted};
+use super::{Finding, folders};
 use crate::agents::buyers::ALL_KNOWING;
-use crate::config::{Config, parse_value};
+use crate::config::{CLASS, Config, parse_value};
 use crate::domain::Role;
 use crate::lab::arena::{Arena, ENTRANT, Entrant};
 use crate::lab::batch::{Batch, seeds};
 use crate::lab::score::{Card, Metric};
+use crate::remote::folder::{Harness, Session, fitting};
 use crate::report::batch_page::BatchPage;
 use crate::report::score_page::{Score, Scoreboard};
 use crate::report::tr;
@@ -40,6 +41,11 @@ pub struct Trial {
     pub runs: Runs,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    folders: folders::Flags,
+    /// With a folder on trial, a round's orders for each buyer [default: 12, or 5 with a real model]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
+    folder_orders: Option<u64>,
 }
 
 impl Trial {
@@ -47,18 +53,50 @@ impl Trial {
         self.role.as_ref().map(|role| if role.eq_ignore_ascii_case("shop") { Role::Shop } else { Role::Buyer })
     }
 
-    pub fn arena(&self) -> anyhow::Result<Arena> {
+    pub fn batch(&self) -> anyhow::Result<Batch> {
+        Ok(Batch { folders: self.folders.session()?, ..self.runs.batch() })
+    }
+
+    /// A folder among `entrants` makes it smaller, and smaller still if its prompts are paid for.
+    pub fn arena<'a>(
+        &self,
+        entrants: impl IntoIterator<Item = &'a Entrant>,
+        session: &Session,
+    ) -> anyhow::Result<Arena> {
+        let folder_roles: Vec<_> =
+            entrants.into_iter().filter(|entrant| entrant.is_folder()).map(|entrant| entrant.role).collect();
+        let is_paid = !folder_roles.is_empty() && session.settings().harness != Harness::StandIn;
+        let usual_markets = if is_paid { vec![CLASS.to_owned()] } else { Arena::market_names() };
+        let usual_seeds = if folder_roles.is_empty() { 10 } else { folders::SEEDS };
+        let folder_orders = self.folder_orders.unwrap_or(if is_paid { 5 } else { 12 });
         let (own, set): (Vec<_>, _) =
             self.changes.set.iter().cloned().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
         let (shared, mut markets) = (Changes { set, seed: None }, Vec::new());
-        for name in if self.market.is_empty() { Arena::market_names() } else { self.market.clone() } {
+        for name in if self.market.is_empty() { usual_markets } else { self.market.clone() } {
             let mut config = Config::open(&name)?;
             shared.apply(&mut config).map_err(|error| error.context(format!("in the market `{name}`")))?;
             markets.push((name, config));
         }
         let own_changes = own.into_iter().map(|(key, value)| (key, parse_value(&value))).collect();
-        Ok(Arena { markets, seeds: seeds(self.changes.seed.unwrap_or(1), self.runs.seeds.unwrap_or(10))?, own_changes })
+        let seeds = seeds(self.changes.seed.unwrap_or(1), self.runs.seeds.unwrap_or(usual_seeds))?;
+        let arena = Arena { markets, seeds, own_changes, folder_roles, folder_orders };
+        note_fitting(&arena, session);
+        Ok(arena)
     }
+}
+
+fn note_fitting(Arena { folder_roles, folder_orders, .. }: &Arena, session: &Session) {
+    if folder_roles.is_empty() {
+        return;
+    }
+    session.note(format!(
+        "a folder is slow, so every strategy was tried on about {folder_orders} orders for each buyer in a round; \
+         --folder-orders, --seeds and --market change the size"
+    ));
+    if folder_roles.contains(&Role::Buyer) {
+        session.note(fitting::WHY_OVERCHARGES);
+    }
+    folders::note_why_unrepeatable(folder_roles.contains(&Role::Shop), session);
 }
 
 pub fn baseline(arena: &Arena, batch: &mut Batch, role: Role, name: &str) -> anyhow::Result<Card> {
@@ -68,7 +106,8 @@ pub fn baseline(arena: &Arena, batch: &mut Batch, role: Role, name: &str) -> any
 pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Finding> {
     let entrant = Entrant::find(&strategy, trial.role())?.swap_remove(0);
     let other = against.map(|other| Entrant::find(&other, Some(entrant.role))).transpose()?;
-    let (arena, mut batch, role, lang) = (trial.arena()?, trial.runs.batch(), entrant.role, output.lang);
+    let (mut batch, role, lang) = (trial.batch()?, entrant.role, output.lang);
+    let arena = trial.arena(other.iter().flatten().chain([&entrant]), &batch.folders)?;
     let out = output
         .open("score", &format!("score-{}", Path::new(&entrant.label()).file_stem().unwrap_or_default().display()))?;
 
@@ -90,7 +129,15 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
     let oracle = (role == Role::Buyer).then(|| baseline(&arena, &mut batch, role, ALL_KNOWING)).transpose()?;
 
     let replay = |market: usize, seed: u64, order: &str| {
-        let sets = trial.changes.set.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
+        let fitted = arena.fitting(&arena.markets[market].1, role).unwrap_or_default();
+        let fitted = fitted.into_iter().map(|(key, value)| (key, value.as_str().map_or(value.to_string(), Into::into)));
+        let sets = trial
+            .changes
+            .set
+            .iter()
+            .cloned()
+            .chain(fitted)
+            .map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
         let (market, strategy) = (quoted(&arena.markets[market].0), quoted(&format!("{ENTRANT}={}", entrant.strategy)));
         format!(
             "trustmarket explain {market} {order} --seed {seed} --{} {strategy}{}",
@@ -118,5 +165,6 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
     };
     summary["rivals"] = rivals.iter().map(compared).collect();
     (summary["seed"], summary["seeds"]) = (arena.seeds.start.into(), (arena.seeds.end - arena.seeds.start).into());
+    folders::disclose(&batch.folders, &mut page, &mut summary);
     output.publish(out, &page, &batch, summary).map(|()| Finding::Sound)
 }

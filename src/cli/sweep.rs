@@ -1,11 +1,11 @@
 use anyhow::Context;
 use serde_json::{Value, json};
 
-use super::Finding;
 use super::flags::{Output, Runs, key_and_value};
 use super::run::Additions;
+use super::{Finding, folders};
 use crate::config::CLASS;
-use crate::lab::batch::{check_size, seeds};
+use crate::lab::batch::{Batch, check_size, seeds};
 use crate::lab::sweep::{Axis, Sweep};
 use crate::metrics::rounded;
 use crate::report::batch_page::BatchPage;
@@ -27,13 +27,17 @@ pub struct Args {
     cast: Additions,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    folders: folders::Flags,
 }
 
-pub fn run(Args { config, vary, runs, cast, output }: Args) -> anyhow::Result<Finding> {
-    let config = cast.config(&config)?;
+pub fn run(Args { config, vary, runs, cast, output, folders }: Args) -> anyhow::Result<Finding> {
+    let mut batch = Batch { folders: folders.session()?, ..runs.batch() };
+    let config = cast.config_for_folders(&config, &batch.folders)?;
     let axes = vary.iter().map(|(key, list)| Axis::parse(key, list)).collect::<anyhow::Result<_>>()?;
-    let (mut sweep, mut batch) = (Sweep::plan(&config, axes)?, runs.batch());
-    let seeds = seeds(sweep.cells[0].scenario.seed, runs.seeds.unwrap_or(30))?;
+    let mut sweep = Sweep::plan(&config, axes)?;
+    let usual_seeds = if sweep.cells[0].scenario.has_folders() { folders::SEEDS } else { 30 };
+    let seeds = seeds(sweep.cells[0].scenario.seed, runs.seeds.unwrap_or(usual_seeds))?;
     check_size(sweep.cells.iter().map(|cell| &cell.scenario), seeds.end - seeds.start)?;
     let out = output.open("sweep", &format!("sweep-{}", config.name()))?;
 
@@ -69,6 +73,7 @@ pub fn run(Args { config, vary, runs, cast, output }: Args) -> anyhow::Result<Fi
         });
         json!({"values": keys.iter().zip(cell.labels.clone()).collect::<Value>(), "rounds": rounds.collect::<Value>()})
     });
-    let summary = json!({"config": sweep.cells[0].scenario.resolved, "seed": seeds.start, "seeds": seeds.end - seeds.start, "cells": cells.collect::<Value>()});
+    let mut summary = json!({"config": sweep.cells[0].scenario.resolved, "seed": seeds.start, "seeds": seeds.end - seeds.start, "cells": cells.collect::<Value>()});
+    folders::disclose(&batch.folders, &mut page, &mut summary);
     output.publish(out, &page, &batch, summary).map(|()| Finding::Sound)
 }

@@ -1,8 +1,8 @@
 use serde_json::{Value, json};
 
-use super::Finding;
 use super::flags::Output;
 use super::score::{Trial, baseline};
+use super::{Finding, folders};
 use crate::agents::buyers::{ALL_KNOWING, BUYERS, Family};
 use crate::agents::shops::SHOPS;
 use crate::domain::Role;
@@ -15,7 +15,7 @@ use crate::system::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Built-in names, .py files or students' folders [default: every built-in buyer that the rules allow]
+    /// Built-in names, .py files, students' folders, or a directory of them [default: every built-in buyer that the rules allow]
     strategies: Vec<String>,
     #[command(flatten)]
     trial: Trial,
@@ -35,25 +35,35 @@ fn built_ins(arena: &Arena, role: Role) -> Vec<Entrant> {
 }
 
 pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> {
-    let (arena, mut batch, lang) = (trial.arena()?, trial.runs.batch(), output.lang);
-    arena.markets.iter().try_for_each(|(_, config)| config.scenario().map(drop))?;
-    let mut entrants =
-        if strategies.is_empty() { built_ins(&arena, trial.role().unwrap_or(Role::Buyer)) } else { Vec::new() };
+    let (mut batch, lang, mut entrants) = (trial.batch()?, output.lang, Vec::new());
     // A strategy's own fault puts it out. Any other error is the user's to fix first.
     let mut broken: Vec<(String, String)> = Vec::new();
     let mut drop_out = |name: String, error: anyhow::Error| match super::is_finding(&error) {
-        true => Ok(broken.push((name, format!("{error:#}")))),
+        true => {
+            broken.push((name, format!("{error:#}")));
+            Ok(())
+        }
         false => Err(error),
     };
     for typed in indexmap::IndexSet::<_>::from_iter(&strategies) {
-        Entrant::find(typed, trial.role())
-            .map(|found| entrants.extend(found))
-            .or_else(|error| drop_out(typed.clone(), error))?;
+        let single = || vec![(typed.clone(), Entrant::find(typed, trial.role()))];
+        for (name, found) in Entrant::submissions(typed, trial.role()).unwrap_or_else(single) {
+            found.map(|found| entrants.extend(found)).or_else(|error| drop_out(name, error))?;
+        }
+    }
+    let arena = trial.arena(&entrants, &batch.folders)?;
+    arena.markets.iter().try_for_each(|(_, config)| config.scenario().map(drop))?;
+    if strategies.is_empty() {
+        entrants = built_ins(&arena, trial.role().unwrap_or(Role::Buyer));
     }
     entrants.iter().try_for_each(|entrant| arena.scenarios(entrant, false).map(drop))?;
     let out = output.open("tournament", "tournament")?;
     let mut cards = Vec::new();
+    let mut countdown = folders::Countdown::new(entrants.iter().filter(|entrant| entrant.is_folder()).count());
     for entrant in &entrants {
+        if entrant.is_folder() {
+            countdown.announce(&format!("{} as a {}", entrant.label(), entrant.role.name()));
+        }
         arena
             .play(&mut batch, entrant, false)
             .map(|card| cards.push(card))
@@ -83,7 +93,8 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
             .map(|(name, why)| tr!(lang, "{name} is not ranked: {}", "{name}: 순위에서 뺐습니다. {}", first_line(why))),
     );
     let faults: Value = broken.iter().map(|(name, why)| json!({"strategy": name, "fault": why})).collect();
-    let summary = json!({"ranking": ranking, "faults": faults, "seed": arena.seeds.start, "seeds": arena.seeds.end - arena.seeds.start});
+    let mut summary = json!({"ranking": ranking, "faults": faults, "seed": arena.seeds.start, "seeds": arena.seeds.end - arena.seeds.start});
+    folders::disclose(&batch.folders, &mut page, &mut summary);
     output.publish(out, &page, &batch, summary)?;
     broken.iter().for_each(|(name, why)| terminal::warn(format!("error: {name}: {why}")));
     Ok(Finding::unless(!broken.is_empty()))

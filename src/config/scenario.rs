@@ -1,6 +1,7 @@
 //! A checked config: what the engine plays.
 
 use std::collections::HashSet;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -106,6 +107,20 @@ impl Scenario {
     /// Adds a shop written in Rust. `build` is called once a run.
     pub fn add_shop(&mut self, name: &str, build: impl Fn(&Setup) -> Box<dyn Shop> + Send + Sync + 'static) {
         self.shops.push(Group::single(name, ShopSource::Custom(Arc::new(build))));
+    }
+
+    /// Adds one student's folder.
+    pub fn add_folder(&mut self, role: Role, name: &str, path: PathBuf) {
+        let folder = External::Folder(path);
+        let strategy = folder.label().into();
+        match role {
+            Role::Shop => self.shops.push(Group { strategy, ..Group::single(name, ShopSource::External(folder)) }),
+            Role::Buyer => {
+                let recipe = BuyerRecipe::house(BuyerSource::External(folder));
+                let params = Params::defaults(&recipe.params());
+                self.buyers.push(Group { strategy, params, ..Group::single(name, recipe) });
+            }
+        }
     }
 
     pub fn market_settings(&self) -> Settings {

@@ -4,7 +4,7 @@
 use std::ops::Range;
 use std::path::Path;
 
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
 
 use super::batch::Batch;
 use super::score::{Card, ScoreProbe};
@@ -12,7 +12,9 @@ use crate::agents::buyers::BUYERS;
 use crate::agents::shops::SHOPS;
 use crate::config::{ATTACK_PREFIX, CLASS, Config, External, Scenario, Shelf, is_built_in};
 use crate::domain::{Role, unknown_name};
+use crate::haggle::Fault;
 use crate::remote;
+use crate::remote::folder::fitting::{self, Change};
 
 /// The name of the strategy on trial.
 pub const ENTRANT: &str = "you";
@@ -35,13 +37,37 @@ impl Entrant {
                 true => anyhow!(why),
                 false => anyhow!(unknown_name("strategy", typed, built_ins())),
             };
-            roles = remote::profile(&External::find(Role::Buyer, typed, Path::new("")).map_err(unknown)?)?.roles;
+            let external = External::find(Role::Buyer, typed, Path::new("")).map_err(unknown)?;
+            let count = external.submissions().map_or(1, |folders| folders.len());
+            ensure!(
+                count == 1,
+                "`{typed}` holds {count} folders; name one of them, or rank them all with `tournament`"
+            );
+            roles = remote::profile(&external)?.roles;
         }
         roles.retain(|role| only.is_none_or(|only| only == *role));
         if roles.is_empty() {
             bail!("`{typed}` cannot play a {}", only.unwrap_or(Role::Buyer).name());
         }
         Ok(roles.into_iter().map(|role| Entrant { role, strategy: strategy.clone() }).collect())
+    }
+
+    /// Each student's name and roles, if `typed` is a directory of submissions. What is wrong with one is its fault.
+    pub fn submissions(typed: &str, only: Option<Role>) -> Option<Vec<(String, anyhow::Result<Vec<Self>>)>> {
+        let is_path = [Role::Buyer, Role::Shop].iter().all(|role| !is_built_in(*role, typed));
+        let directory = External::find(Role::Buyer, typed, Path::new("")).ok().filter(|_| is_path)?;
+        let enter = |folder: &External| {
+            let mut roles = remote::profile(folder)?.roles;
+            roles.retain(|role| only.is_none_or(|only| only == *role));
+            ensure!(!roles.is_empty(), Fault::new("its agent.json has no command for this role"));
+            let strategy = folder.path().to_string_lossy();
+            Ok(roles.into_iter().map(|role| Entrant { role, strategy: strategy.to_string() }).collect())
+        };
+        Some(directory.submissions()?.iter().map(|folder| (folder.label(), enter(folder))).collect())
+    }
+
+    pub fn is_folder(&self) -> bool {
+        !is_built_in(self.role, &self.strategy) && Path::new(&self.strategy).is_dir()
     }
 
     /// Its name in tables, without the folders that belong to one machine.
@@ -62,6 +88,10 @@ pub struct Arena {
     pub seeds: Range<u64>,
     /// What `--set` says of the entrant itself. Baselines keep their defaults.
     pub own_changes: Vec<(String, serde_json::Value)>,
+    /// The roles in which a student's folder is tried. All who play such a role meet the same fitted markets.
+    pub folder_roles: Vec<Role>,
+    /// How many orders a round then has for each buyer.
+    pub folder_orders: u64,
 }
 
 impl Arena {
@@ -76,9 +106,27 @@ impl Arena {
         self.markets.iter().map(|(_, config)| config.name().to_owned()).collect()
     }
 
+    /// What must change in a market so that it suits the folders in `role`, if there are any.
+    pub fn fitting(&self, market: &Config, role: Role) -> anyhow::Result<Vec<Change>> {
+        if !self.folder_roles.contains(&role) {
+            return Ok(Vec::new());
+        }
+        let scenario = market.scenario()?;
+        let cheats = fitting::visible_cheats(&scenario).into_iter().filter(|_| role == Role::Buyer);
+        Ok(cheats.chain(fitting::lighter(&scenario, role, self.folder_orders)).collect())
+    }
+
     pub fn scenarios(&self, entrant: &Entrant, is_baseline: bool) -> anyhow::Result<Vec<Scenario>> {
         let scenario = |(_, config): &(String, Config)| {
             let mut config = config.clone();
+            for (key, value) in self.fitting(&config, entrant.role)? {
+                config.set(&key, value)?;
+            }
+            if entrant.is_folder() {
+                let mut scenario = config.scenario()?;
+                scenario.add_folder(entrant.role, ENTRANT, dunce::canonicalize(&entrant.strategy)?);
+                return Ok(scenario);
+            }
             config.add(entrant.role, &entrant.strategy, Some(ENTRANT))?;
             for (key, value) in
                 self.own_changes.iter().filter(|(key, _)| !is_baseline && key.starts_with(entrant.role.name()))

@@ -9,6 +9,7 @@ use serde::Serialize;
 use crate::config::Scenario;
 use crate::domain::{Scheme, limits, printable};
 use crate::haggle::Fault;
+use crate::remote::folder::Session;
 use crate::sim::{self, Observer, Options};
 use crate::system::terminal;
 
@@ -40,6 +41,8 @@ pub struct Batch {
     pub signing: Signing,
     pub runs: u64,
     pub orders: u64,
+    /// How students' folders are run, and the notes on them.
+    pub folders: Session,
 }
 
 /// `count` seeds from `first` up.
@@ -65,16 +68,14 @@ pub fn check_size<'a>(cells: impl IntoIterator<Item = &'a Scenario>, seeds: u64)
     Ok(())
 }
 
-fn play<P: Probe>(scenario: &Scenario, seed: u64, scheme: Scheme, mut probe: P) -> anyhow::Result<P::Figures> {
-    match sim::run(scenario, &Options::new(seed, scheme), &mut probe)?.into_iter().next() {
-        Some(fault) => Err(fault.into()),
-        None => Ok(probe.figures()),
-    }
-}
-
 impl Batch {
     pub fn new(scheme: Scheme) -> Self {
-        Batch { signing: if scheme == Scheme::Tag { Signing::Unchecked } else { Signing::Ed25519 }, runs: 0, orders: 0 }
+        Batch {
+            signing: if scheme == Scheme::Tag { Signing::Unchecked } else { Signing::Ed25519 },
+            runs: 0,
+            orders: 0,
+            folders: Session::default(),
+        }
     }
 
     /// Plays each of `cells` on each of `seeds`, and gives `take` the cell's number, the seed and the figures.
@@ -101,7 +102,7 @@ impl Batch {
                     .take_while(|index| *index < end.load(Relaxed));
                 let one = |index: usize| {
                     let (cell, seed) = job(index);
-                    let played = play(cells[cell], seed, scheme, probe(cell));
+                    let played = self.play(cells[cell], seed, scheme, probe(cell));
                     end.fetch_min(if played.is_err() { index } else { usize::MAX }, Relaxed);
                     progress.inc(1);
                     (index, played)
@@ -117,6 +118,20 @@ impl Batch {
             }
         }
         Ok(())
+    }
+
+    fn play<P: Probe>(
+        &self,
+        scenario: &Scenario,
+        seed: u64,
+        scheme: Scheme,
+        mut probe: P,
+    ) -> anyhow::Result<P::Figures> {
+        let options = Options { folders: Some(&self.folders), ..Options::new(seed, scheme) };
+        match sim::run(scenario, &options, &mut probe)?.into_iter().next() {
+            Some(fault) => Err(fault.into()),
+            None => Ok(probe.figures()),
+        }
     }
 
     /// Repeats one run with Ed25519: once a command, and again for each batch with a strategy from outside.
@@ -142,7 +157,7 @@ impl Batch {
         let Some(cell) = telling.filter(|cell| self.signing == Signing::Unchecked || !is_built_in(cells[*cell])) else {
             return Ok(Scheme::Tag);
         };
-        let with = |scheme: Scheme| play(cells[cell], seed, scheme, probe(cell));
+        let with = |scheme: Scheme| self.play(cells[cell], seed, scheme, probe(cell));
         let tagged = with(Scheme::Tag)?;
         if tagged == with(Scheme::Ed25519)? {
             self.signing = if self.signing == Signing::Unchecked { Signing::Tag } else { self.signing };

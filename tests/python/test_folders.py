@@ -336,3 +336,29 @@ def test_the_class_is_cut_to_a_size_and_to_cheats_that_suit_a_folder(student, tm
     assert [each["orders"] for each in config["rounds"]] == [480, 480, 30]
     assert [shop["params"]["cheat"] for shop in config["shops"] if shop["strategy"] == "milker"] == ["overcharge"]
     assert "20 orders for each buyer" in said and "carries no quality" in said
+
+
+def test_score_fits_the_market_to_a_folder_for_the_baselines_too(student, tm, tmp_path):
+    small = ["--market", "attack:milking", "--folder-orders", "5", "--seeds", "2", "--out", "out"]
+    said = tm("score", student(), *small).stdout
+    summary = json.loads((tmp_path / "out/summary.json").read_text("utf-8"))
+    assert (summary["harness"], summary["signatures"]) == ("stand-in", "ed25519-not-reproducible")
+    # 160 house buyers and the entrant, for five ticks in each of two rounds.
+    assert summary["orders"] == summary["runs"] * 161 * 5 * 2
+    assert "made with the stand-in" in said and "carries no quality" in said
+    assert "stand-in model" in (tmp_path / "out/report.html").read_text("utf-8")
+
+
+def test_a_tournament_ranks_a_directory_and_lists_those_who_broke(student, tm, tmp_path):
+    student("class/kim")
+    student("class/lee/week-07", seller=None)
+    student("class/park", {"buyer.py": "1 / 0"}, seller=None)
+    (tmp_path / "class/empty").mkdir()
+    small = ["--market", "attack:overcharge", "--folder-orders", "5", "--seeds", "1"]
+    done = tm("tournament", "class", "house", *small, "--json", status=1)
+    summary = json.loads(done.stdout)
+    ranked = sorted((row["role"], row["strategy"]) for row in summary["ranking"])
+    assert ranked == [("buyer", "house"), ("buyer", "kim"), ("buyer", "lee"), ("shop", "kim")]
+    assert [fault["strategy"] for fault in summary["faults"]] == ["empty", "park"]
+    assert "4 of 4: park as a buyer, about" in done.stderr
+    assert "rank them all with `tournament`" in tm("score", "class", status=2).stderr
