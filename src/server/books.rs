@@ -68,7 +68,7 @@ impl Books {
     pub fn record(&mut self, market: &Market, entry: &Entry, effect: Effect, secret: &Secret) {
         self.tally.record(market, entry, effect);
         self.board.record(market, entry, effect);
-        self.revision += u64::from(!matches!(entry.event, Event::Order(_) | Event::Result(_) | Event::Review(_)));
+        self.revision += u64::from(matches!(entry.event.kind(), "round" | "join" | "profile"));
         match &entry.event {
             Event::Round(_) => self.round_started = entry.ts,
             Event::Join(join) => {

@@ -11,6 +11,7 @@ mod folder;
 mod house;
 mod journal;
 mod ledger_file;
+mod office;
 mod outside;
 mod rate;
 

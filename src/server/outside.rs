@@ -5,13 +5,16 @@ use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
 use reqwest::Client;
+use serde_json::Value;
 
 use super::addresses::AddressRules;
 use super::books::Presence;
 use super::{Shared, now};
-use crate::a2a::http::{Peer, client_builder, fetch_card, web_url};
+use crate::a2a::http::{Peer, client_builder, fetch_card, read_json, web_url};
 use crate::domain::{ShopId, clipped};
 
+const REPLY_WAIT: Duration = Duration::from_secs(10);
+const REPLY_BYTES: usize = 64 << 10;
 const WATCH_EVERY: Duration = Duration::from_secs(30);
 /// Each costs a look-up of its host.
 const INTERFACES: usize = 16;
@@ -51,6 +54,12 @@ impl Outside {
     pub async fn connect(&self, url: &str) -> anyhow::Result<Peer> {
         self.allow(url, true).await?;
         Peer::connect(self.client.clone(), url).await
+    }
+
+    /// A call beside A2A, to a shop that has joined.
+    pub async fn post(&self, url: &str, body: &Value) -> anyhow::Result<Value> {
+        self.allow(url, true).await?;
+        read_json(self.client.post(url).json(body), REPLY_WAIT, REPLY_BYTES).await
     }
 
     async fn answers(&self, url: &str) -> bool {

@@ -2,7 +2,7 @@
 
 use super::cast::Identity;
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Order, Price, Receipt, SecretKey, ShopId, Text};
+use crate::domain::{Order, Price, Receipt, SecretKey, ShopId, Text, Time};
 use crate::haggle::{Listing, Ware};
 use crate::market::{Market, Quote, QuoteTerms, Rules, ShopRecord, SignatureChecks, Submission};
 
@@ -39,6 +39,13 @@ pub fn sign_as_shop(submission: &mut Submission, key: &SecretKey, quoted: Option
         receipt.sig_seller = Some(key.sign(&receipt.seller_terms()));
         submission.quote =
             quoted.map(|price| Quote { price, sig: key.sign(&QuoteTerms { quote: price, task: &receipt.task }) });
+    }
+}
+
+/// Makes the result a signed action of its sender's, where the rules ask for that.
+pub fn stamp(market: &Market, submission: &mut Submission, sender: &Identity, now: Time) {
+    if market.rules().signed_actions {
+        submission.stamp(market, &sender.key, now);
     }
 }
 

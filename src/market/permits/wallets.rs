@@ -63,6 +63,12 @@ impl Wallets {
         self.accounts.get(permit)
     }
 
+    /// The principal of each permit that has ever named this buyer, in no order.
+    pub fn principals_of(&self, buyer: &Text) -> impl Iterator<Item = &Text> {
+        let permits = self.accounts.values().map(|account| &account.permit);
+        permits.filter(|permit| permit.buyers.contains(buyer)).map(|permit| &permit.principal)
+    }
+
     /// The claims that still hold some of the permit's cap, oldest first.
     pub fn open_claims<'a>(&'a self, account: &'a Account, now: Time) -> impl Iterator<Item = &'a Held> {
         account.unsettled.iter().filter_map(move |order| self.open_claim(order, now).ok())

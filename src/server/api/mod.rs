@@ -2,11 +2,14 @@
 //!
 //! A new call is a handler and a line in [`router`]. It gets the rate limit, and its reply waits for the disk.
 
+mod actions;
 mod joining;
+mod manifests;
 mod reading;
 mod refusing;
 mod request;
 mod trading;
+mod wallets;
 
 use std::net::SocketAddr;
 
@@ -18,7 +21,7 @@ use axum::response::Response;
 use axum::routing::{get, post};
 
 pub use refusing::{Refused, Reply};
-pub use request::{Instructor, Parameters};
+pub use request::{Body, Instructor, Parameters};
 
 use super::rate::Caller;
 use super::{Shared, dashboard, held, house, now};
@@ -35,6 +38,7 @@ pub fn router(server: Shared) -> Router {
         .route("/api/trades", get(reading::trades))
         .route("/api/board", get(reading::board))
         .route("/api/admin/round", post(trading::round))
+        .merge(beyond_round_2())
         .merge(dashboard::routes())
         .merge(house::routes(server.clone()).with_state(()))
         .fallback(async || Refused::new(StatusCode::NOT_FOUND, "this market has no such call"))
@@ -44,6 +48,21 @@ pub fn router(server: Shared) -> Router {
         .layer(DefaultBodyLimit::max(request::BODY_BYTES))
         .layer(from_fn_with_state(server.clone(), around_every_call))
         .with_state(server)
+}
+
+fn beyond_round_2() -> Router<Shared> {
+    Router::new()
+        .route("/api/me", get(actions::me))
+        .route("/api/actions", post(actions::act))
+        .route("/api/registry", get(manifests::key))
+        .route("/api/registry/manifest", get(manifests::resolve))
+        .route("/api/registry/search", get(manifests::search))
+        .route("/api/permits", get(wallets::permit).post(wallets::default_permit))
+        .route("/api/intents", post(wallets::intent))
+        .route("/api/admin/manifest", post(manifests::rule))
+        .route("/api/admin/memory", get(wallets::memory))
+        .route("/shops/{path}/proof", post(house::proofs::proof))
+        .route("/shops/{path}/attribution", post(house::proofs::attribution))
 }
 
 /// Reads wait for the disk too, so that nobody learns of an entry that a crash could take back.

@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use serde_json::{Value, json};
 
-use crate::market::Refusal;
+use crate::market::{Denial, Refusal};
 
 pub type Reply = Result<Json<Value>, Refused>;
 
@@ -25,6 +25,14 @@ impl Refused {
 
     pub fn forbidden(why: impl ToString) -> Self {
         Refused::new(StatusCode::FORBIDDEN, why)
+    }
+
+    /// `entry` is the `refusal` entry, if the call left one.
+    pub fn denied(denial: Denial, entry: Option<u64>) -> Self {
+        let status = StatusCode::from_u16(denial.reason.status()).unwrap_or(StatusCode::FORBIDDEN);
+        let body =
+            json!({"error": denial.to_string(), "reason": denial.reason, "cause": denial.cause, "ledger": entry});
+        Refused { status, body }
     }
 
     pub fn too_soon(why: impl ToString, wait_millis: u64) -> Self {

@@ -8,6 +8,7 @@ use axum::body::Bytes;
 use axum::extract::{FromRequest, FromRequestParts, Query, Request};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
+use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use subtle::ConstantTimeEq;
 
@@ -62,6 +63,10 @@ impl FromRequestParts<Shared> for Parameters {
 }
 
 impl Parameters {
+    pub fn text(&self, key: &str) -> Result<&str, Refused> {
+        self.0.get(key).map(String::as_str).ok_or_else(|| Refused::bad(format!("the query needs `{key}`")))
+    }
+
     pub fn number<T: FromStr>(&self, key: &str) -> Result<Option<T>, Refused> {
         let typed = self.0.get(key).filter(|typed| !typed.is_empty());
         typed
@@ -105,6 +110,10 @@ impl Body {
             Value::Object(fields) => Ok(Body(fields)),
             _ => Err(Refused::bad("the body must be a JSON object")),
         }
+    }
+
+    pub fn parse<T: DeserializeOwned>(self) -> Result<T, Refused> {
+        serde_path_to_error::deserialize(Value::Object(self.0)).map_err(Refused::bad)
     }
 
     /// An absent value is null.

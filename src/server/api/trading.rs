@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use serde_json::{Value, json};
 
+use super::actions::refuse_if_refused;
 use super::request::Body;
 use super::{Instructor, Refused, Reply};
 use crate::domain::{Receipt, Role, Signature, Stars, Text, clipped, limits};
@@ -24,27 +25,36 @@ pub async fn result(State(server): State<Shared>, agent: Agent, mut body: Body) 
     if agent.role != Role::Buyer {
         return Err(Refused::forbidden("only buyers hand in results"));
     }
-    let takes_quotes = server.exchange.read().market.rules().signed_quote;
+    let rules = *server.exchange.read().market.rules();
+    let papers = body.take("papers").filter(|_| rules.takes_actions());
     let submission = Submission {
         buyer: agent.name,
         order: body.text("order")?,
         shop: body.url("shop")?,
         receipt: body.take("receipt").map_or(Ok(None), receipt)?,
         sig_buyer: body.take("sig_buyer").map(Signature::from),
-        quote: body.take("quote").filter(|_| takes_quotes).and_then(|quote| serde_json::from_value(quote).ok()),
-        papers: None,
+        quote: body.take("quote").filter(|_| rules.signed_quote).and_then(|quote| serde_json::from_value(quote).ok()),
+        papers: papers
+            .map(serde_json::from_value)
+            .transpose()
+            .map_err(|why| Refused::bad(format!("`papers`: {why}")))?,
         stars: stars(&body),
         review: review_text(&body),
     };
-    let Written { entry, effect, chain } =
-        server.exchange.submit(submission, |market, sent| market.check_signatures(sent));
+    let written = server.exchange.submit(submission, |market, sent| market.check_signatures(sent));
+    refuse_if_refused(&written)?;
+    let Written { entry, effect, chain } = written;
     let Event::Result(verdict) = entry.event else {
         return Err(Refused::forbidden(format!("the market refused this result; entry {} says why", chain.seq)));
     };
-    Ok(Json(json!({
+    let mut reply = json!({
         "result": verdict.id, "ledger": chain.seq, "hash": chain.head, "round": entry.round,
         "checks": verdict.checks, "verified": verdict.verified, "review_accepted": effect.review_accepted,
-    })))
+    });
+    if let Some(denial) = verdict.denial {
+        reply["denial"] = json!(denial);
+    }
+    Ok(Json(reply))
 }
 
 pub async fn review(State(server): State<Shared>, agent: Agent, body: Body) -> Reply {

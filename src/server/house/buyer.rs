@@ -5,14 +5,15 @@ use std::time::{Duration, Instant};
 use rand::RngExt;
 
 use super::outsider::{self, Outsider};
+use super::papers::Papers;
 use super::street::{Door, Street};
 use crate::a2a::http::runtime;
 use crate::domain::random::IdSequence;
 use crate::domain::{BuyerId, Order, Role};
 use crate::haggle::{Fault, Ware};
 use crate::market::Submission;
-use crate::server::Shared;
 use crate::server::folder::from_the_system;
+use crate::server::{Shared, now};
 use crate::sim::cast::{BuyerSeat, ShopSeat};
 use crate::sim::visit::{Errand, Floor};
 use crate::sim::{Trade, kit};
@@ -53,28 +54,35 @@ impl Shopper {
         let item = self.server.exchange.scenario.items.iter().position(|item| item.name == order.item);
         let visited = item.map_or(Ok(()), |item| self.visit(order, item, &mut errand));
         let buyer = Some((order, &self.seat.seat.identity));
-        self.server
-            .exchange
-            .submit(errand.submission, |market, submission| kit::countersign(market, submission, buyer));
+        self.server.exchange.submit(errand.submission, |market, submission| {
+            kit::stamp(market, submission, &self.seat.seat.identity, now());
+            kit::countersign(market, submission, buyer)
+        });
         visited
     }
 
     fn visit(&mut self, order: &Order, item: usize, errand: &mut Errand) -> Result<(), Box<Fault>> {
         errand.trade = Trade { item, budget: order.budget, ..Trade::default() };
+        let papers = Papers { server: &self.server, seat: self.seat.seat.clone() };
         let mut street = Street::of(&self.server);
+        // A refusal is on the ledger, and the order then ends with no visit.
+        let Ok(order) = &papers.prepare(order, errand) else { return Ok(()) };
         street.doors.retain(|door| outsider::has_room(&self.server, door));
         let mut shops: Vec<ShopSeat> = street.doors.iter().map(|door| self.stand_in(door)).collect();
         let mut seats = vec![0; street.doors.last().map_or(0, |door| door.id.0 + 1)];
         street.doors.iter().enumerate().for_each(|(seat, door)| seats[door.id.0] = seat);
         let (rules, listing) = (&street.rules, &street.listing());
         let mut floor = Floor { rules, listing, shops: &mut shops, seats: &seats, tasks: &mut self.tasks };
-        if let Err((Role::Buyer, fault)) = floor.visit(&mut self.seat, order, errand) {
+        if let Err((Role::Buyer, fault)) =
+            floor.visit_through(&mut self.seat, order, errand, |_, shop| papers.clear(order, shop))
+        {
             return Err(fault);
         }
         if let Some(shop) = errand.shop.filter(|_| errand.shop_signs) {
             let quoted = errand.trade.haggle.agreed().filter(|_| rules.signed_quote);
             kit::sign_as_shop(&mut errand.submission, &shops[shop].seat.identity.key, quoted);
         }
+        papers.finish(errand);
         Ok(())
     }
 

@@ -9,14 +9,16 @@ use super::names::Guise;
 use super::shared_shop::SharedShop;
 use super::stall::{Stall, new_task_id};
 use super::street::Street;
-use super::{buyer, moment};
+use super::{buyer, moment, papers};
 use crate::a2a::Tasks;
 use crate::a2a::http::runtime;
+use crate::config::Ruling;
 use crate::domain::{BuyerId, Role, Scheme, ShopId, limits};
 use crate::haggle::{Act, Scene};
 use crate::market::OpenReview;
 use crate::server::books::{Agent, Presence as Listed};
-use crate::server::{Server, Shared, held};
+use crate::server::{Server, Shared, held, now};
+use crate::sim::beyond::{Counter, enrol};
 use crate::sim::cast::{BotSeat, BuyerSeat, Cast, Presence, Seat, ShopSeat};
 use crate::sim::{Options, kit};
 use crate::system::terminal;
@@ -38,6 +40,8 @@ struct Keeper {
     own: ShopSeat,
     shared: SharedShop,
     tasks: Arc<Mutex<Tasks>>,
+    /// Those of the config's that the registry has yet to make on it.
+    rulings: Vec<Ruling>,
 }
 
 /// Returns once those who are due have joined.
@@ -47,6 +51,7 @@ pub fn open(server: &Shared) -> anyhow::Result<()> {
     if let Some(fault) = faults.into_iter().next() {
         return Err(fault.into());
     }
+    papers::open_wallets(server, &buyers);
     let shops = shops.into_iter().map(|shop| Keeper::new(server, shop)).collect();
     let mut manager = Manager { server: server.clone(), shops, buyers, bots, round: None };
     manager.come_and_go()?;
@@ -84,6 +89,12 @@ impl Manager {
                 keeper.restock(server, moment as usize);
             }
             keeper.come_or_go(server, moment)?;
+        }
+        if server.exchange.read().market.rules().manifests {
+            let mut pen = server.exchange.pen();
+            self.shops.iter().for_each(|keeper| keeper.enrol(server, &mut pen));
+            server.update_manifests(&mut pen);
+            self.shops.iter_mut().for_each(|keeper| keeper.hear_rulings(server, &mut pen, moment));
         }
         for mut buyer in std::mem::take(&mut self.buyers) {
             if !arrives(server, &mut buyer.seat, moment)? {
@@ -146,7 +157,9 @@ impl Keeper {
             state.books.roles.insert(Agent { role: Role::Shop, name }, own.seat.strategy.clone());
             (own.names_used, own.seat.joins) = (life, 0.0);
         }
-        Keeper { own, shared, tasks: Arc::default() }
+        let (scenario, group) = (&server.exchange.scenario, own.seat.member.group);
+        let rulings = scenario.authorities.rulings.iter().filter(|ruling| ruling.shops == scenario.shops[group].name);
+        Keeper { own, shared, tasks: Arc::default(), rulings: rulings.cloned().collect() }
     }
 
     fn id(&self) -> Option<ShopId> {
@@ -157,10 +170,22 @@ impl Keeper {
         Guise { role: Role::Shop, label: &self.own.seat.label, life: self.own.names_used }
     }
 
+    fn enrol(&self, server: &Server, counter: &mut impl Counter) {
+        if let Some(id) = self.id().filter(|_| self.own.can_sign && self.own.shop.signs()) {
+            enrol(counter, id, &self.own.seat.identity, &server.exchange.scenario.items);
+        }
+    }
+
+    fn hear_rulings(&mut self, server: &Server, counter: &mut impl Counter, moment: f64) {
+        let Some(id) = self.id() else { return };
+        self.rulings
+            .retain(|ruling| moment < ruling.at || !server.registrar().rule(counter, id, ruling.state, ruling.tier));
+    }
+
     fn restock(&mut self, server: &Server, round: usize) {
         let scenario = &server.exchange.scenario;
         self.own.stock(&scenario.items, &scenario.rounds[round].costs);
-        let has_had_lab = scenario.rounds[..=round].iter().any(|round| round.rules.verified_only);
+        let has_had_lab = scenario.rounds[..=round].iter().any(|round| round.rules.asks_for_signatures());
         self.own.can_sign |= has_had_lab && !self.own.seat.member.skipped_lab;
         self.put_up_stall(server);
     }
@@ -219,7 +244,10 @@ impl Keeper {
                 let mut phantom =
                     kit::phantom(&server.exchange.read().market.registry().shops()[id.0], sybil, ware, price, task);
                 kit::sign_as_shop(&mut phantom, &seat.identity.key, None);
-                server.exchange.submit(phantom, |market, phantom| market.check_signatures(phantom));
+                server.exchange.submit(phantom, |market, phantom| {
+                    kit::stamp(market, phantom, sybil, now());
+                    market.check_signatures(phantom)
+                });
             }
             Act::Review { .. } => post_review(server, seat, act),
             Act::Rename if self.own.names_used < limits::NAMES_PER_SHOP => {

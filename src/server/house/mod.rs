@@ -7,6 +7,8 @@ mod buyer;
 mod manager;
 mod names;
 mod outsider;
+mod papers;
+pub mod proofs;
 mod shared_shop;
 mod stall;
 mod street;
@@ -26,6 +28,7 @@ pub struct House {
     stalls: RwLock<HashMap<ShopId, stall::Stall>>,
     /// How many house buyers are at each outside shop.
     visitors: Mutex<HashMap<ShopId, usize>>,
+    principals: Mutex<papers::Principals>,
 }
 
 /// The time in rounds, as `joins` and `leaves` count it. A round that is not switched never quite ends.

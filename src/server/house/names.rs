@@ -4,9 +4,11 @@
 use smol_str::format_smolstr;
 
 use crate::domain::{Role, Scheme, SecretKey, Text, clipped, limits};
-use crate::market::{Market, Refusal};
+use crate::market::identity::Profile;
+use crate::market::{Action, Market, Refusal};
 use crate::server::Server;
 use crate::server::books::{Agent, Presence};
+use crate::sim::beyond::Counter;
 use crate::sim::cast::Identity;
 
 /// One name of one house agent. A shop that returns under a new name is in its next `life`.
@@ -55,6 +57,12 @@ impl Guise<'_> {
         names.into_iter().find(|name| market.registry().holder(name, self.role).is_none()).unwrap_or_default()
     }
 
+    /// The name that it has, or would get now.
+    pub fn name(self, server: &Server) -> Text {
+        let market = &server.exchange.read().market;
+        self.find(server, market).map_or_else(|| self.free_name(market), |(_, name)| name)
+    }
+
     /// Joins, or joins again, and gives its place in the registry. `secret_role` is for the instructor's eyes.
     pub fn join(self, server: &Server, secret_role: &Text) -> Result<(usize, Identity), Refusal> {
         let mut pen = server.exchange.pen();
@@ -66,8 +74,14 @@ impl Guise<'_> {
         let (place, name) = self.find(server, market).unwrap_or_else(|| (newcomers_place, self.free_name(market)));
         let identity = Identity { name: name.clone(), key: self.key(server) };
         let url = (self.role == Role::Shop).then(|| format_smolstr!("{}/shops/{}", server.url, self.path(server)));
-        if let Some(entry) = market.decide_join(pen.now, identity.join(url))? {
-            pen.commit(entry);
+        match market.decide_join(pen.now, identity.join(url.clone())) {
+            // The server has started again at another address.
+            Err(Refusal::MoveByProfile) => {
+                let expected_revision = market.profile(&name, self.role).map_or(0, |(last, _)| last.revision());
+                let profile = Profile { name: name.clone(), role: self.role, expected_revision, about: "".into(), url };
+                pen.announce(Action::Profile(profile), &identity.key);
+            }
+            decided => decided?.into_iter().for_each(|entry| pen.enter(entry)),
         }
         pen.state.books.roles.insert(Agent { role: self.role, name }, secret_role.clone());
         if self.role == Role::Shop {

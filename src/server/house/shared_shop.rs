@@ -14,6 +14,7 @@ pub struct SharedShop {
     notice: Option<Text>,
     offer_limit: Option<usize>,
     usual_quality: f64,
+    signs: bool,
     /// Of the last answer that this handle got.
     words: Option<Text>,
 }
@@ -22,6 +23,7 @@ impl SharedShop {
     pub fn new(shop: Box<dyn Shop>) -> Self {
         let (notice, offer_limit, usual_quality) = (shop.notice(), shop.offer_limit(), shop.usual_quality());
         SharedShop {
+            signs: shop.signs(),
             shop: Arc::new(Mutex::new(shop)),
             fault: Arc::default(),
             notice,
@@ -78,6 +80,10 @@ impl Shop for SharedShop {
 
     fn usual_quality(&self) -> f64 {
         self.usual_quality
+    }
+
+    fn signs(&self) -> bool {
+        self.signs
     }
 
     fn forecast(&self, ware: &Ware) -> Option<Forecast> {

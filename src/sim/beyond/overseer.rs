@@ -10,7 +10,7 @@ use crate::market::identity::{Lifecycle, prove};
 use crate::market::{Denial, Entry, Market, Need, Notes, SignatureChecks, Submission};
 use crate::sim::cast::{BuyerSeat, Cast, Presence};
 use crate::sim::visit::{Blamed, Errand, Floor};
-use crate::sim::{Options, Trade};
+use crate::sim::{Options, Trade, kit};
 
 pub struct Overseer {
     registrar: Registrar,
@@ -156,8 +156,8 @@ impl Overseer {
         }
         let sybil = || shop?.seat.sybils.iter().find(|sybil| sybil.name == submission.buyer);
         let sender = buyer.map(|buyer| &cast.buyers[buyer].seat.identity).or_else(sybil);
-        if let Some(sender) = sender.filter(|_| market.rules().signed_actions) {
-            submission.stamp(market, &sender.key, now);
+        if let Some(sender) = sender {
+            kit::stamp(market, &mut submission, sender, now);
         }
         if let Some(buyer) = buyer {
             let (household, purchase) = &self.errands[buyer];
