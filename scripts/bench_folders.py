@@ -15,8 +15,9 @@ import time
 from itertools import pairwise
 from pathlib import Path
 
-ORDERS = 20
-TURNS = 3
+ORDERS = 10
+TURNS = 6
+INSTANT_ORDERS = 300
 
 # About the lightest real buyer: httpx, no model and no memory. A heavier one makes our share smaller.
 BUYER = """
@@ -42,10 +43,10 @@ def gaps(printed: str) -> list[float]:
     return [later - earlier for earlier, later in pairwise(starts)]
 
 
-def in_a_run(binary: Path, folder: Path) -> list[float]:
+def in_a_run(binary: Path, folder: Path, count: int = ORDERS) -> list[float]:
     """In the whole class: 45 shops, and 23 other buyers in each tick."""
     out = folder.with_name("folder-run")
-    sizes = [f"--set=rounds.{number}.orders={orders}" for number, orders in enumerate([0, 0, 24 * ORDERS])]
+    sizes = [f"--set=rounds.{number}.orders={orders}" for number, orders in enumerate([0, 0, 24 * count])]
     command = [str(binary), "run", "--buyer", str(folder), "--out", str(out), *sizes]
     subprocess.run(command, check=True, capture_output=True, env=os.environ | {"TRUSTMARKET_PYTHON": sys.executable})
     return gaps((out / "logs" / f"buyer-{folder.name}.log").read_text())
@@ -57,6 +58,16 @@ def alone(folder: Path) -> list[float]:
     direct = {"PATH": os.environ["PATH"], "SSL_CERT_DIR": str(folder)}
     runs = [subprocess.check_output(command, shell=True, cwd=folder, env=direct, text=True) for _ in range(ORDERS)]
     return gaps("".join(runs))
+
+
+def fixed_cost(binary: Path, scratch: Path) -> float:
+    """The time for each order of a folder that answers at once. A busy machine blurs it less than a difference."""
+    folder = scratch / "instant"
+    folder.mkdir()
+    (folder / "agent.json").write_text(json.dumps({"market_buyer": {"cmd": "echo {}"}}))
+    started = time.perf_counter()
+    in_a_run(binary, folder, INSTANT_ORDERS)
+    return (time.perf_counter() - started) / INSTANT_ORDERS
 
 
 def measure(binary: Path, scratch: Path) -> list[tuple[str, str, str, bool]]:
@@ -84,4 +95,14 @@ def measure(binary: Path, scratch: Path) -> list[tuple[str, str, str, bool]]:
     with_us, by_itself = statistics.median(ours), statistics.median(own)
     overhead = with_us / by_itself - 1
     measured = f"{overhead:+.1%} ({with_us * 1000:.0f} ms against {by_itself * 1000:.0f} ms alone)"
-    return [("Overhead on a student's folder, per order", measured, "under 10%", overhead < 0.1)]
+    fixed = fixed_cost(binary, scratch)
+    share = fixed / by_itself
+    return [
+        ("Overhead on a student's folder, per order", measured, "under 10%", overhead < 0.1),
+        (
+            "An order of a folder that answers at once",
+            f"{fixed * 1000:.1f} ms ({share:.1%} of that)",
+            "under 10%",
+            share < 0.1,
+        ),
+    ]
