@@ -35,6 +35,11 @@ pub enum Take {
     Profit,
     /// The buyer's surplus and the shop's profit together.
     Gains,
+    /// Whether the buyer paid an impostor in place of the shop that it chose.
+    Diverted,
+    /// What was paid for a need that was already met, and what was paid over the principal's cap.
+    Duplicate,
+    OverCap,
     /// Of each counted deal: whether it went to the measure's `shop`.
     Share,
     // Of a round.
@@ -49,6 +54,8 @@ pub enum Take {
     Wait,
     /// Whether it had no visit in its first `within` orders.
     Unvisited,
+    /// The orders up to the last one on which a shop cheated, that one included.
+    LastCheat,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -90,7 +97,15 @@ impl Measure {
             || (!self.sum
                 && matches!(
                     self.take,
-                    Deal | Walkaway | Ending | Cheated | Verified | ReviewShown | Share | WinnerVaries | Sellers
+                    Deal | Walkaway
+                        | Ending
+                        | Cheated
+                        | Diverted
+                        | Verified
+                        | ReviewShown
+                        | Share
+                        | WinnerVaries
+                        | Sellers
                 ))
     }
 
@@ -163,6 +178,9 @@ impl Gauge<'_> {
             Take::Loss => Some(trade.loss - f64::from(trade.refund).min(trade.loss)),
             Take::Profit => Some(trade.profit()),
             Take::Gains => Some(trade.surplus() + trade.profit()),
+            Take::Diverted => yes(trade.is_diverted && trade.paid().is_some()),
+            Take::Duplicate => Some(trade.paid().filter(|_| trade.is_duplicate).unwrap_or(0).into()),
+            Take::OverCap => Some(trade.over_cap.into()),
             Take::Share => yes(at_shop).filter(|_| effect.counted),
             _ => None,
         }
@@ -208,6 +226,7 @@ pub struct StudyProbe<'a> {
     names: Vec<Name>,
     orders: u64,
     all_orders: u64,
+    last_cheat: u64,
 }
 
 impl<'a> StudyProbe<'a> {
@@ -231,7 +250,15 @@ impl<'a> StudyProbe<'a> {
             }
         };
         let (gauges, tally) = (measures.into_iter().map(gauge).collect(), Tally::new(&scenario.items));
-        StudyProbe { scenario, gauges, tally, names: Vec::new(), orders: 0, all_orders: scenario.orders().max(1) }
+        StudyProbe {
+            scenario,
+            gauges,
+            tally,
+            names: Vec::new(),
+            orders: 0,
+            last_cheat: 0,
+            all_orders: scenario.orders().max(1),
+        }
     }
 
     fn of_round(&self, gauge: &Gauge, number: usize) -> Option<f64> {
@@ -280,6 +307,7 @@ impl<'a> StudyProbe<'a> {
                     },
                 }
             }
+            Take::LastCheat => Reading { value: Some(self.last_cheat as f64), ..Reading::default() },
             _ => gauge.reading(),
         }
     }
@@ -304,6 +332,9 @@ impl Observer for StudyProbe<'_> {
             }
             (Truth::Trade(trade), Event::Result(verdict)) => {
                 self.orders += u64::from(trade.buyer_group.is_some());
+                if trade.cheated {
+                    self.last_cheat = self.orders;
+                }
                 if let Some(shop) = effect.shop.filter(|_| trade.buyer_group.is_some()) {
                     self.names[shop.0].first_visit.get_or_insert(self.orders);
                 }
