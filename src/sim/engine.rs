@@ -5,8 +5,9 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::beyond::{Counter, Overseer, look_alike_stem};
+use super::beyond::{Overseer, look_alike_stem};
 use super::cast::{BuyerSeat, Cast, Identity, Presence, Seat};
+use super::clerk::Clerk;
 use super::folders::go_shopping;
 use super::visit::{Errand, Floor};
 use super::{AgentFault, Ending, Member, Observer, Options, Trade, Truth, kit};
@@ -14,7 +15,7 @@ use crate::config::{Length, Round, Scenario};
 use crate::domain::random::{IdSequence, Stream, stream};
 use crate::domain::{BuyerId, Role, Scheme, SecretKey, ShopId, Time, limits};
 use crate::haggle::{Act, Listing, Scene};
-use crate::market::{Entry, Event, Issue, Market, OpenReview, SignatureChecks, Submission};
+use crate::market::{Entry, Event, Issue, Market, OpenReview, Submission};
 
 /// Every run starts at the same moment, so that no clock reaches the outputs.
 const OPENING: Time = Time::from_seconds(1_792_494_000);
@@ -74,45 +75,6 @@ struct Engine<'a> {
 enum Actor {
     Shop(usize),
     Bot(usize),
-}
-
-/// The engine's way into the market, apart from the rest of it.
-struct Clerk<'a> {
-    market: &'a mut Market,
-    observer: &'a mut dyn Observer,
-    cast: &'a Cast,
-    now: Time,
-}
-
-impl Clerk<'_> {
-    fn commit(&mut self, entry: Entry, truth: Truth) {
-        let effect = self.market.apply(&entry);
-        if let Some(bulletin) = &self.cast.bulletin {
-            bulletin.record(self.market, &entry, effect);
-        }
-        self.observer.record(self.market, entry, effect, truth);
-    }
-
-    fn hand_in(&mut self, submission: Submission, signatures: SignatureChecks, mut trade: Trade) {
-        let entry = self.market.decide_result(self.now, submission, signatures);
-        let Event::Result(verdict) = &entry.event else { return self.enter(entry) };
-        trade.refund = verdict.refund.unwrap_or(0);
-        self.commit(entry, Truth::Trade(trade));
-    }
-}
-
-impl Counter for Clerk<'_> {
-    fn market(&self) -> &Market {
-        self.market
-    }
-
-    fn now(&self) -> Time {
-        self.now
-    }
-
-    fn enter(&mut self, entry: Entry) {
-        self.commit(entry, Truth::None);
-    }
 }
 
 impl Engine<'_> {
@@ -257,11 +219,16 @@ impl Engine<'_> {
         errands.extend(acts.iter().filter_map(|(actor, act)| self.phantom(*actor, act)));
         self.sign(errands)?;
         let mut clerk = Clerk { market: &mut self.market, observer: self.observer, cast: &self.cast, now: self.now };
-        for errand in errands.drain(..) {
-            match &mut self.overseer {
-                None => clerk.hand_in(errand.submission, errand.signatures, errand.trade),
-                Some(overseer) => (overseer.file((clerk.market, clerk.now), clerk.cast, errand).into_iter())
-                    .for_each(|(submission, signatures, trade)| clerk.hand_in(submission, signatures, trade)),
+        if let Some(overseer) = &mut self.overseer {
+            for errand in errands.drain(..) {
+                let results = overseer.file((clerk.market, clerk.now), clerk.cast, errand);
+                results
+                    .into_iter()
+                    .for_each(|(submission, signatures, trade)| clerk.hand_in(submission, signatures, trade));
+            }
+        } else {
+            for Errand { submission, signatures, trade, .. } in errands.drain(..) {
+                clerk.hand_in(submission, signatures, trade);
             }
         }
         acts.into_iter().try_for_each(|(actor, act)| self.act(actor, act))?;

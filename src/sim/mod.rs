@@ -2,6 +2,7 @@
 
 pub mod beyond;
 pub mod cast;
+mod clerk;
 mod engine;
 mod folders;
 pub mod kit;

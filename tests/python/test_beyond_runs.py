@@ -229,3 +229,33 @@ def test_a_sweep_gives_the_figures_of_a_run(tm, five_rounds, tmp_path):
     assert [[int(row[key]) for key in figures] for row in rows] == [
         [rounds[n][key] for key in figures] for n in "01234"
     ]
+
+
+@pytest.mark.parametrize("name", ["identity", "permits"])
+def test_the_study_has_clean_controls_and_reaches_verdicts(tm, tmp_path, name):
+    tm("study", name, "--seeds", 5, "--out", "out")
+    claims = json.loads((tmp_path / "out" / name / "verdict.json").read_text(encoding="utf-8"))["claims"]
+    assert claims[0]["verdict"] == "supported"
+
+
+def test_a_blind_run_names_no_principal_and_an_excerpt_says_what_it_cannot_check(tm, tmp_path):
+    tm("run", write(tmp_path, TEAM), "--blind", "--out", "out")
+    lines = (tmp_path / "out/ledger.jsonl").read_text(encoding="utf-8").splitlines()
+    assert not any('"acme' in line or '"staff' in line for line in lines)
+    assert not (tmp_path / "out/memory.json").exists()
+    (tmp_path / "excerpt.jsonl").write_text("\n".join(lines[200:]), encoding="utf-8")
+    assert "signed actions and refusals" in tm("verify", "excerpt.jsonl").stdout
+
+
+def test_a_students_folder_trades_under_permits(tm, tmp_path):
+    tm("new", "mine", "--agent")
+    text = """
+        items = [{name = "lamp", reserve = 100, budgets = [140]}]
+        rounds = [{rules = "permits", orders = 16}]
+        shops = [{strategy = "honest"}, {strategy = "mine"}]
+        buyers = [{strategy = "random"}, {strategy = "mine"}]
+    """
+    tm("run", write(tmp_path, text), "--out", "out")
+    tm("verify", "out")
+    deals = [row for row in trades(tmp_path / "out") if row["verified"] == "true"]
+    assert "mine" in {row["buyer"] for row in deals} and "mine" in {row["shop"] for row in deals}
