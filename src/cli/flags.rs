@@ -96,6 +96,7 @@ impl Output {
         page.write(&out, maud::html! {})?;
         let report = out.path().join("report.html");
         out.publish()?;
+        summary["report"] = json!(report.to_string_lossy());
         self.summarise(&summary, tr!(self.lang, "{}\n\nOpen {}", "{}\n\n보고서: {}", page.text(), report.display()));
         Ok(())
     }

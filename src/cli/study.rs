@@ -48,7 +48,9 @@ pub fn run(Args { mut names, runs, changes, output }: Args) -> anyhow::Result<Fi
             (Criteria::of(study, earlier_verdict(out.path())?.as_ref()), study.play(&mut batch)?);
         let (report, study_page) = (out.path().join("report.html"), StudyPage::new(&findings, &criteria, output.lang));
         let page = study_page.page(&batch);
-        verdicts.insert(study.name.clone(), study_page.write(&page, &batch, &changes.set, &out)?);
+        let mut verdict = study_page.write(&page, &batch, &changes.set, &out)?;
+        verdict["report"] = report.to_string_lossy().into();
+        verdicts.insert(study.name.clone(), verdict);
         out.publish()?;
         if !output.json {
             terminal::say(tr!(

@@ -1,5 +1,6 @@
 """These tests use the built binary as its users do, with Python's own libraries as outside judges."""
 
+import csv
 import os
 import shutil
 import subprocess
@@ -41,3 +42,13 @@ def browser():
         chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
         yield chromium
         chromium.close()
+
+
+def contents(folder):
+    """Every file under `folder`, by its path from there."""
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()}
+
+
+def read_rows(path):
+    with open(path, encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))

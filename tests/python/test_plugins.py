@@ -1,0 +1,159 @@
+"""Strategies in other processes."""
+
+import json
+import re
+import shutil
+import textwrap
+
+import psutil
+import pytest
+from conftest import ROOT, contents, read_rows
+
+QUICK = ["--seeds=3", "--market=attack:overcharge"]
+EXAMPLE = """
+from trustmarket import Buyer
+
+class Careful(Buyer):
+    def choose(self, order, shops):
+        return max(shops, key=lambda shop: sum(review.stars - 3 for review in shop.reviews))
+
+    def offer(self, order, haggle):
+        return min(haggle.ask, order.budget)
+
+    def review(self, order, outcome):
+        if not outcome.deal:
+            return 3, "No deal."
+        return (5, "As agreed.") if outcome.billed == outcome.agreed else (1, "Overcharged.")
+"""
+
+
+@pytest.fixture
+def write(tmp_path):
+    def call(body, base="Buyer", name="mine.py"):
+        head = f"import os, random, subprocess, sys, time\nfrom trustmarket import *\nclass Mine({base}):\n"
+        (tmp_path / name).write_text(head + textwrap.indent(textwrap.dedent(body), "    "), encoding="utf-8")
+        return name
+
+    return call
+
+
+def head(tm, *arguments):
+    return json.loads(tm("run", "slide", "--json", *arguments).stdout)["head"]
+
+
+def test_the_documented_example_runs_however_it_was_saved(tm, tmp_path):
+    (tmp_path / "plain.py").write_text(EXAMPLE)
+    (tmp_path / "내 전략.PY").write_bytes(EXAMPLE.replace("\n", "\r\n").encode("utf-8-sig"))
+    (tmp_path / "json.py").write_text("raise SystemExit('a file of my own')")
+    assert head(tm, "--buyer", "me=plain.py", "--out", "out") == head(tm, "--buyer", "me=내 전략.PY")
+    assert {row["stars"] for row in read_rows(tmp_path / "out/trades.csv") if row["buyer"] == "me"} >= {"3", "5"}
+
+
+def test_a_random_strategy_repeats_at_any_thread_count_and_may_print(tm, tmp_path, write):
+    write("""
+        def choose(self, order, shops):
+            print("고른다", self.params["word"], random.random(), {"a", "b", "c"})
+            os.write(1, b'{"value": 0}\\n')
+            return self.rng.choice(shops)
+    """)
+    for threads in (1, 8):
+        head(tm, "--buyer=mine.py", "--set=buyers.mine.params.word=hello", "--threads", threads, "--out", threads)
+    assert contents(tmp_path / "1") == contents(tmp_path / "8")
+    assert "고른다 hello" in (tmp_path / "1/logs/buyer-mine.log").read_text(encoding="utf-8")
+
+
+def test_missing_methods_and_super_are_the_house(tm, write):
+    methods = {"Buyer": ["choose", "offer", "accept", "review"], "Shop": ["ask", "bill"]}
+    for base, house in (("Buyer", "house"), ("Shop", "honest")):
+        passed_on = "\n".join(f"def {name}(self, *given): return super().{name}(*given)" for name in methods[base])
+        strategies = [house, write("pass", base, "empty.py"), write(passed_on, base, "super.py")]
+        assert len({head(tm, f"--{base.lower()}", f"me={strategy}") for strategy in strategies}) == 1
+
+
+def test_the_view_follows_the_market(tm, tmp_path, write):
+    write("""
+        def choose(self, order, shops):
+            print(order.id, *(f"{s.name}:{len(s.reviews)}:{sum(r.stars for r in s.reviews)}:{s.deals}" for s in shops))
+            assert all(review.author is None for shop in shops for review in shop.reviews)
+            return shops[0]
+    """)
+    head(tm, "--buyer=mine.py", "--out=out")
+    for line in (tmp_path / "out/logs/buyer-mine.log").read_text().splitlines()[::33]:
+        order, *seen = line.split()
+        shops = json.loads(tm("explain", "out", order, "--json").stdout)["shops"]
+        assert seen == [f"{s['name']}:{s['reviews']}:{round((s['stars'] or 0) * s['reviews'])}:{s['deals']}" for s in shops]
+
+
+def test_the_full_view_must_be_switched_on(tm, tmp_path, write):
+    write("""
+        view = "full"
+        def choose(self, order, shops):
+            print(max(len({review.author for review in shop.reviews}) * len(shop.reviews) for shop in shops))
+            return shops[0]
+    """)
+    assert "switches.view=full" in tm("run", "slide", "--buyer=mine.py", status=2).stderr
+    head(tm, "--buyer=mine.py", "--set=switches.view=full", "--out=out")
+    assert int((tmp_path / "out/logs/buyer-mine.log").read_text().split()[-1]) > 100
+
+
+@pytest.mark.parametrize(
+    ("base", "body", "said"),
+    [
+        ("Buyer", "def choose(self, order, shops): return 1 / 0", 'mine.py", line 4, in choose'),
+        ("Buyer", "def choose(self, order, shops): return 'pine'", "return one of `shops`"),
+        ("Buyer", "def choose(self, order, shops): shops[0].name = 'x'", "AttributeError"),
+        ("Buyer", "def offer(self, order, haggle): return order.budget + 1", "above its budget"),
+        ("Buyer", "def offer(self, order, haggle): return 80.5", "no whole price"),
+        ("Buyer", "def offer(self, order, haggle): return input()", "EOFError"),
+        ("Buyer", "def offer(self, order, haggle): os._exit(3)", "ended without answering"),
+        ("Buyer", "def offer(self, order, haggle): time.sleep(99)", "hung"),
+        ("Buyer", "def offer(self, order, haggle):\n    while True: print('x' * 9999)", "flooded"),
+        ("Buyer", "def review(self, order, outcome): return 6, 'wow'", "stars go from 1 to 5"),
+        ("Shop", "def ask(self, item, haggle): return item.reserve - 1", "under its reserve"),
+        ("Shop", "def bill(self, item, agreed): return Bill(agreed, quality=2)", "quality from 0 to 1"),
+    ],
+)
+def test_a_fault_is_the_strategys_own_and_is_never_scored(tm, tmp_path, write, base, body, said):
+    error = tm("score", write(body, base), *QUICK, status=1, env={"TRUSTMARKET_TIMEOUT": "3"}).stderr
+    assert said in error and re.search(r"on order o-\w{8}, with seed 1", error)
+    assert contents(tmp_path / "results") == {}
+
+
+def test_a_file_that_does_not_load_says_why(tm, tmp_path):
+    for text, said in (("def (", "SyntaxError"), ("x = 1", "needs one subclass"), ("import nosuch", "nosuch")):
+        (tmp_path / "mine.py").write_text(text)
+        assert said in tm("score", "mine.py", status=1).stderr
+
+
+def test_a_hang_leaves_no_process_and_the_class_plays_on(tm, tmp_path, write):
+    write("""
+        def offer(self, order, haggle):
+            print(os.getpid(), subprocess.Popen([sys.executable, "-c", "import time; time.sleep(99)"]).pid)
+            time.sleep(99)
+    """)
+    tm("run", "slide", "--buyer=mine.py", "--out=out", status=1, env={"TRUSTMARKET_TIMEOUT": "3"})
+    for pid in map(int, (tmp_path / "out/logs/buyer-mine.log").read_text().split()):
+        assert not psutil.pid_exists(pid) or psutil.Process(pid).status() == psutil.STATUS_ZOMBIE
+    assert [row["ending"] for row in read_rows(tmp_path / "out/trades.csv") if row["buyer"] == "mine"] == ["fault"]
+    tm("verify", "out")
+
+
+def test_a_strategy_that_does_not_repeat_itself_gets_ed25519(tm, write):
+    write("def choose(self, order, shops): return random.SystemRandom().choice(shops)")
+    assert json.loads(tm("score", "mine.py", *QUICK, "--json").stdout)["signatures"] == "ed25519-not-reproducible"
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
+def test_any_language_can_speak_the_protocol(tm, write):
+    write("def choose(self, order, shops): return max(shops, key=lambda shop: shop.deals)")
+    assert head(tm, "--buyer", f"me={ROOT / 'examples/busiest.mjs'}") == head(tm, "--buyer", "me=mine.py")
+
+
+def test_the_ladder_climbs_and_one_broken_entry_stops_nobody(tm, write):
+    ladder = sorted((ROOT / "strategies").glob("buyer_*.py"))
+    broken = write("def choose(self, order, shops): raise ValueError")
+    markets = [f"--market={name}" for name in ("class", "attack:overcharge", "attack:ring", "attack:milking")]
+    shop = ROOT / "strategies/shop_review_watcher.py"
+    summary = json.loads(tm("tournament", broken, *ladder, shop, *markets, "--seeds=5", "--json", status=1).stdout)
+    assert [entry["strategy"] for entry in summary["ranking"]] == [path.name for path in [*ladder[::-1], shop]]
+    assert [fault["strategy"] for fault in summary["faults"]] == [broken]

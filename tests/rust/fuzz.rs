@@ -1,0 +1,111 @@
+//! Mutates valid inputs of the parsers that we wrote. Any answer will do but a panic.
+//! `FUZZ_CASES=200000 cargo test fuzz` searches for longer.
+
+use std::sync::LazyLock;
+
+use proptest::prelude::*;
+use proptest::sample::{Index, select};
+use serde_json::Value;
+use trustmarket::a2a::prose;
+use trustmarket::config::{Shelf, parse_value};
+use trustmarket::domain::{Scheme, canon, sha256_hex};
+use trustmarket::lab::study::Study;
+use trustmarket::market::audit::{Depth, Replay};
+use trustmarket::market::{Sealed, Settings};
+use trustmarket::metrics::{Tally, stats::stats};
+use trustmarket::report::Lang;
+use trustmarket::report::class_charts::ClassCharts;
+use trustmarket::sim::{self, Options};
+
+use crate::properties::seeded;
+use crate::{Played, config, parse, play};
+
+const AWKWARD: &[&str] = &[
+    "0", "-1", "1e308", "0.0000001", "nan", "inf", "4294967295", "9223372036854775807", "18446744073709551615", "\"\"", "\"가\\u0000\"", "[]", "{}", "null",
+    "true", "[[", "\n", "\u{feff}", "'", "\"", "=", "[0]", "1000000000", "0.5", "2",
+];
+
+/// A ledger with every kind of entry that we write.
+static LEDGER: LazyLock<Vec<Value>> = LazyLock::new(|| {
+    let rounds = ["open", "reviews", "signed", "identity", "permits"].map(|rules| serde_json::json!({"rules": rules, "orders": 4}));
+    let tree = serde_json::json!({"rounds": rounds, "shops": [{}, {"strategy": "forger"}], "buyers": [{"count": 2}, {"strategy": "review-bot"}]});
+    play(&config(tree), Scheme::Ed25519).ledger().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
+});
+
+fn edits() -> impl Strategy<Value = Vec<(Index, &'static str)>> {
+    prop::collection::vec((any::<Index>(), select(AWKWARD)), 1..3)
+}
+
+/// Puts each edit's text in the place of one word or number.
+fn mutated(text: &str, edits: &[(Index, &str)]) -> String {
+    let values = regex::Regex::new(r#""[^"\n]*"|\b[\d._]+\b|\b[a-z_]+ ="#).unwrap();
+    edits.iter().fold(text.to_owned(), |mut text, (place, new)| {
+        let spans: Vec<_> = values.find_iter(&text).map(|found| found.range()).collect();
+        text.replace_range(place.get(&spans).clone(), new);
+        text
+    })
+}
+
+fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
+    value.as_object().into_iter().flatten().for_each(|(key, inner)| pointers(inner, format!("{here}/{key}"), all));
+    all.extend((!here.is_empty()).then_some(here));
+}
+
+proptest! {
+    #![proptest_config(seeded(std::env::var("FUZZ_CASES").map_or(300, |cases| cases.parse().unwrap())))]
+
+    #[test]
+    fn configs(file in select([Shelf::Configs.files(), Shelf::Attacks.files()].concat()), edits in edits()) {
+        if let Ok(mut scenario) = parse(&mutated(file.1, &edits)).and_then(|config| config.scenario()) {
+            scenario.rounds.iter_mut().for_each(|round| round.length = trustmarket::config::Length::Ticks(2));
+            let faults = sim::run(&scenario, &Options::new(scenario.seed, Scheme::Tag), &mut Played::default());
+            prop_assert_eq!(faults.unwrap(), []);
+        }
+    }
+
+    #[test]
+    fn settings(key in r"(shops|buyers|rounds|items|switches|seed|)(\.(pine|class|lamp|params|open|count|0|9|view|\PC{0,3})){0,4}", value in select(AWKWARD)) {
+        let mut config = parse("").unwrap();
+        let refusal = config.set(&key, parse_value(value)).and_then(|()| config.scenario().map(drop)).err();
+        prop_assert!(refusal.is_none_or(|error| !error.to_string().is_empty()));
+    }
+
+    #[test]
+    fn studies(edits in edits()) {
+        let file = tempfile::NamedTempFile::new().unwrap();
+        std::fs::write(&file, mutated(include_str!("../../assets/templates/study.toml"), &edits)).unwrap();
+        let opened = Study::open(file.path().to_str().unwrap(), None, None, |_| Ok(()));
+        prop_assert!(opened.ok().is_none_or(|study| !study.cells.is_empty()));
+    }
+
+    /// The chain is hashed again after the edit, so that the edit reaches the market.
+    #[test]
+    fn ledgers(entry in any::<Index>(), edits in edits(), first in 0..2_usize, depth in select(vec![Depth::Chain, Depth::Verdicts])) {
+        let mut entries = LEDGER.clone();
+        let victim = entry.get_mut(&mut entries);
+        for (place, new) in edits {
+            let mut all = Vec::new();
+            pointers(victim, String::new(), &mut all);
+            *victim.pointer_mut(place.get::<String>(&all)).unwrap() = serde_json::from_str(new).unwrap_or(new.into());
+        }
+        let mut prev = Value::from("0".repeat(64));
+        let sealed = entries.iter_mut().filter_map(|entry| {
+            entry["prev"] = prev.clone();
+            entry.as_object_mut()?.remove("hash");
+            prev = sha256_hex(canon(entry)).into();
+            entry["hash"] = prev.clone();
+            Sealed::read(&entry.to_string()).ok()
+        });
+        let sealed: Vec<Sealed> = sealed.skip(first * 20).collect();
+        let (mut replay, mut tally) = (Replay::new(Settings::default(), depth), Tally::new(&[]));
+        let _ = replay.feed(&sealed, |market, sealed, effect| tally.record(market, &sealed.entry, effect));
+        prop_assert!(stats(&tally, 0).is_object());
+        prop_assert!(ClassCharts::new(&tally, Lang::En, "").all().iter().all(|chart| chart.svg().is_ok()));
+    }
+
+    #[test]
+    fn prose(text in r"([0-9]{1,22}|[\[\],.: -]|MARKET NOTICE|asking|원|\PC){0,20}") {
+        prop_assert!(prose::offer(&text).is_none() || text.contains(|c: char| c.is_ascii_digit()));
+        prop_assert!(prose::last_number(&text).is_none() || text.contains(|c: char| c.is_ascii_digit()));
+    }
+}
