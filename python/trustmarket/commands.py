@@ -45,7 +45,9 @@ def flags(options: Mapping[str, Any]) -> Iterator[str]:
         if isinstance(value, Mapping):
             for key, setting in value.items():
                 settings = setting if name == "vary" else [setting]
-                yield f"{flag}={key}=" + ",".join(json.dumps(each, ensure_ascii=False, default=str) for each in settings)
+                yield f"{flag}={key}=" + ",".join(
+                    json.dumps(each, ensure_ascii=False, default=str) for each in settings
+                )
         elif isinstance(value, bool) or value is None:
             yield from [flag] if value else []
         else:

@@ -40,11 +40,15 @@ def test_the_notebook_runs_and_shows_charts(name, tmp_path, monkeypatch):
 
 
 def test_the_gallery_is_current():
-    done = subprocess.run([sys.executable, ROOT / "scripts/gallery.py", "--check", "--binary", BINARY], capture_output=True)
+    done = subprocess.run(
+        [sys.executable, ROOT / "scripts/gallery.py", "--check", "--binary", BINARY], capture_output=True
+    )
     assert done.returncode == 0, done.stdout + done.stderr
 
 
 def test_every_link_in_the_docs_leads_somewhere():
     pages = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("results/gallery/*.md")]
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))]
+    links = [
+        (page, link) for page in pages for link in re.findall(r"\]\(([^)#:]+)[)#]", page.read_text(encoding="utf-8"))
+    ]
     assert len(links) > 20 and [(page.name, link) for page, link in links if not (page.parent / link).exists()] == []

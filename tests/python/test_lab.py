@@ -74,7 +74,9 @@ def test_a_shop_is_scored_on_share_price_and_profit(tm):
     found = summary(tm, "score", ROOT / "strategies/shop_review_watcher.py", "--against=firm", "--market=class")
     new, old = found["overall"], found["rivals"][0]["overall"]
     assert new["share"]["low"] > old["share"]["high"] and new["markup"]["high"] < old["markup"]["low"]
-    assert found["rivals"][0]["difference"]["estimate"] == pytest.approx(new["profit"]["estimate"] - old["profit"]["estimate"])
+    assert found["rivals"][0]["difference"]["estimate"] == pytest.approx(
+        new["profit"]["estimate"] - old["profit"]["estimate"]
+    )
 
 
 def test_the_champion_loses_under_half_as_much_as_any_textbook_model(tm):

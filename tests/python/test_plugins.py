@@ -81,7 +81,9 @@ def test_the_view_follows_the_market(tm, tmp_path, write):
     for line in (tmp_path / "out/logs/buyer-mine.log").read_text().splitlines()[::33]:
         order, *seen = line.split()
         shops = json.loads(tm("explain", "out", order, "--json").stdout)["shops"]
-        assert seen == [f"{s['name']}:{s['reviews']}:{round((s['stars'] or 0) * s['reviews'])}:{s['deals']}" for s in shops]
+        assert seen == [
+            f"{s['name']}:{s['reviews']}:{round((s['stars'] or 0) * s['reviews'])}:{s['deals']}" for s in shops
+        ]
 
 
 def test_the_full_view_must_be_switched_on(tm, tmp_path, write):

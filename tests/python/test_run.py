@@ -21,7 +21,9 @@ def test_the_same_seed_gives_the_same_bytes_at_any_thread_count(tm, tmp_path):
         tm("run", "--threads", threads, "--out", threads)
     first = contents(tmp_path / "1")
     assert first == contents(tmp_path / "2") == contents(tmp_path / "8")
-    charts = {f"charts/round-{n}-{kind}.{end}" for n in range(3) for kind in ("share", "prices") for end in ("svg", "png")}
+    charts = {
+        f"charts/round-{n}-{kind}.{end}" for n in range(3) for kind in ("share", "prices") for end in ("svg", "png")
+    }
     assert charts | {"report.html", "ledger.jsonl", "stats.json", "trades.csv", "trace.jsonl", "run.json"} <= set(first)
     other = json.loads(tm("run", "--seed", 8, "--json").stdout)
     assert other["head"] != json.loads(first["run.json"])["head"]
@@ -126,9 +128,15 @@ def test_explain_tells_one_orders_story(tm, tmp_path):
 @pytest.mark.parametrize(
     ("text", "expected"),
     [
-        ('[[shops]]\nstrategy = "milkr"', "bad.toml:2: shops.milkr.strategy: unknown shop strategy `milkr`; did you mean `milker`?"),
+        (
+            '[[shops]]\nstrategy = "milkr"',
+            "bad.toml:2: shops.milkr.strategy: unknown shop strategy `milkr`; did you mean `milker`?",
+        ),
         ("\n[[rounds]]\nordres = 5", "bad.toml:3: rounds.0.ordres: unknown key `ordres`; did you mean `orders`?"),
-        ('[[shops]]\nname = "a"\nparams = { opn = 2 }', "bad.toml:3: shops.a.params.opn: unknown parameter `opn`; did you mean `open`?"),
+        (
+            '[[shops]]\nname = "a"\nparams = { opn = 2 }',
+            "bad.toml:3: shops.a.params.opn: unknown parameter `opn`; did you mean `open`?",
+        ),
         ("[[shops]]\nparams = { open = 0.5 }", "expected a number from 1 to 10"),
         ("[[buyers]]\ncount = -1", "bad.toml:2: buyers.0.count"),
         ('shops = [{ name = "a" }, { name = "A" }]', "two agents of one role are named"),

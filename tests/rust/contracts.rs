@@ -21,10 +21,20 @@ fn check(shop: Value, buyer: Value) -> Played {
     let played = play(&market, Scheme::Tag);
     for (_, trade, verdict, _) in &played.results {
         assert!(trade.haggle.offers.iter().all(|offer| *offer <= trade.budget), "{what} offers above its budget");
-        assert!(trade.haggle.asks.iter().chain(&trade.haggle.agreed()).all(|price| *price >= trade.reserve), "{what} sells under its reserve");
+        assert!(
+            trade.haggle.asks.iter().chain(&trade.haggle.agreed()).all(|price| *price >= trade.reserve),
+            "{what} sells under its reserve"
+        );
         assert!(verdict.stars.is_none_or(|stars| (1..=5).contains(&stars)), "{what}");
     }
-    let story = |played: &Played| Vec::from_iter(played.results.iter().map(|(_, trade, verdict, effect)| (trade.haggle.clone(), verdict.checks.clone(), *effect)));
+    let story = |played: &Played| {
+        Vec::from_iter(
+            played
+                .results
+                .iter()
+                .map(|(_, trade, verdict, effect)| (trade.haggle.clone(), verdict.checks.clone(), *effect)),
+        )
+    };
     assert!(story(&played) == story(&play(&market, Scheme::Ed25519)), "{what} does not repeat itself under Ed25519");
     played
 }
@@ -35,7 +45,10 @@ fn every_buyer_keeps_the_contract_and_trades() {
     let hagglers = HAGGLERS.iter().map(|spec| json!({"haggle": spec.name}));
     for buyer in choosers.chain(hagglers).chain(REVIEWERS.iter().map(|spec| json!({"review": spec.name}))) {
         let played = check(json!({"cost": 0.4}), buyer.clone());
-        assert!(played.trades().any(|trade| trade.buyer_group == Some(0) && trade.ending == Ending::Deal), "{buyer} never buys");
+        assert!(
+            played.trades().any(|trade| trade.buyer_group == Some(0) && trade.ending == Ending::Deal),
+            "{buyer} never buys"
+        );
     }
 }
 
@@ -52,7 +65,8 @@ fn every_shop_keeps_the_contract_and_no_honest_one_cheats() {
 #[test]
 fn every_default_parameter_is_valid() {
     let of_buyers = BUYERS.iter().map(|buyer| buyer.spec.params).chain(HAGGLERS.iter().map(|spec| spec.params));
-    let all = of_buyers.chain(REVIEWERS.iter().map(|spec| spec.params)).chain(SHOPS.iter().map(|shop| shop.spec.params));
+    let all =
+        of_buyers.chain(REVIEWERS.iter().map(|spec| spec.params)).chain(SHOPS.iter().map(|shop| shop.spec.params));
     for param in all.flat_map(|params| params()) {
         assert_eq!(param.check(&param.default), Ok(param.default.clone()), "{}", param.name);
     }
@@ -61,7 +75,8 @@ fn every_default_parameter_is_valid() {
 #[test]
 fn the_all_knowing_buyer_is_never_beaten_by_a_cheat() {
     let played = check(json!({"strategy": "on-off"}), json!({"strategy": "all-knowing"}));
-    let own: Vec<_> = played.results.iter().filter(|(round, trade, ..)| *round > 0 && trade.buyer_group == Some(0)).collect();
+    let own: Vec<_> =
+        played.results.iter().filter(|(round, trade, ..)| *round > 0 && trade.buyer_group == Some(0)).collect();
     let best = |trade: &trustmarket::sim::Trade| f64::from(trade.budget.saturating_sub([100, 180, 260][trade.item]));
     assert!(own.len() > 30 && own.iter().all(|(_, trade, ..)| trade.surplus() == best(trade)));
 }

@@ -21,13 +21,37 @@ use crate::properties::seeded;
 use crate::{Played, config, parse, play};
 
 const AWKWARD: &[&str] = &[
-    "0", "-1", "1e308", "0.0000001", "nan", "inf", "4294967295", "9223372036854775807", "18446744073709551615", "\"\"", "\"가\\u0000\"", "[]", "{}", "null",
-    "true", "[[", "\n", "\u{feff}", "'", "\"", "=", "[0]", "1000000000", "0.5", "2",
+    "0",
+    "-1",
+    "1e308",
+    "0.0000001",
+    "nan",
+    "inf",
+    "4294967295",
+    "9223372036854775807",
+    "18446744073709551615",
+    "\"\"",
+    "\"가\\u0000\"",
+    "[]",
+    "{}",
+    "null",
+    "true",
+    "[[",
+    "\n",
+    "\u{feff}",
+    "'",
+    "\"",
+    "=",
+    "[0]",
+    "1000000000",
+    "0.5",
+    "2",
 ];
 
 /// A ledger with every kind of entry that we write.
 static LEDGER: LazyLock<Vec<Value>> = LazyLock::new(|| {
-    let rounds = ["open", "reviews", "signed", "identity", "permits"].map(|rules| serde_json::json!({"rules": rules, "orders": 4}));
+    let rounds = ["open", "reviews", "signed", "identity", "permits"]
+        .map(|rules| serde_json::json!({"rules": rules, "orders": 4}));
     let tree = serde_json::json!({"rounds": rounds, "shops": [{}, {"strategy": "forger"}], "buyers": [{"count": 2}, {"strategy": "review-bot"}]});
     play(&config(tree), Scheme::Ed25519).ledger().lines().map(|line| serde_json::from_str(line).unwrap()).collect()
 });

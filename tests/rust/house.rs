@@ -86,7 +86,11 @@ fn a_buyers_orders_do_not_depend_on_strategies_or_rules() {
         let buyers = json!([{"name": "a", "strategy": strategy}, {"name": "b", "count": 3}]);
         let tree = json!({"rounds": [{"rules": rules, "orders": 200}], "shops": [{"count": shops}], "buyers": buyers});
         let played = play(&config(tree), Scheme::Tag);
-        played.trades().filter(|trade| trade.buyer_group == Some(0)).map(|trade| (trade.item, trade.budget)).collect::<Vec<_>>()
+        played
+            .trades()
+            .filter(|trade| trade.buyer_group == Some(0))
+            .map(|trade| (trade.item, trade.budget))
+            .collect::<Vec<_>>()
     };
     assert_eq!(orders("house", "open", 2), orders("thompson", "signed", 9));
 }

@@ -8,7 +8,9 @@ use trustmarket::agents::buyers::{BUYERS, HAGGLERS, REVIEWERS};
 use trustmarket::agents::shops::SHOPS;
 use trustmarket::domain::{BuyerId, Receipt, Role, Scheme, SecretKey, ShopId, Time};
 use trustmarket::market::audit::{Depth, Replay};
-use trustmarket::market::{Entry, Issue, Join, Market, Need, OpenReview, RULE_SETS, Reviews, Rules, Sealed, Settings, Submission};
+use trustmarket::market::{
+    Entry, Issue, Join, Market, Need, OpenReview, RULE_SETS, Reviews, Rules, Sealed, Settings, Submission,
+};
 use trustmarket::metrics::Tally;
 
 use crate::{Played, config, play};
@@ -55,15 +57,18 @@ fn numbered(mut entries: Vec<Value>) -> Vec<Value> {
 
 /// Audits the ledger of `entries`, checks the invariants that need no hidden truth, and gives the replayed market.
 fn audit(entries: Vec<Entry>, settings: Settings) -> Market {
-    let sealed: Vec<Sealed> = Played { entries, ..Played::default() }.ledger().lines().map(|line| Sealed::read(line).unwrap()).collect();
-    let (mut replay, mut tally, mut verified) = (Replay::new(settings, Depth::Verdicts), Tally::new(&[]), vec![0; 5_000]);
+    let sealed: Vec<Sealed> =
+        Played { entries, ..Played::default() }.ledger().lines().map(|line| Sealed::read(line).unwrap()).collect();
+    let (mut replay, mut tally, mut verified) =
+        (Replay::new(settings, Depth::Verdicts), Tally::new(&[]), vec![0; 5_000]);
     let replayed = replay.feed(&sealed, |market, sealed, effect| {
         tally.record(market, &sealed.entry, effect);
         if let (trustmarket::market::Event::Result(verdict), Some(shop)) = (&sealed.entry.event, effect.shop) {
             verified[shop.0] += u64::from(verdict.verified && effect.review_accepted);
         }
         if market.rules().reviews == Reviews::Verified {
-            (0..market.registry().shops().len()).for_each(|shop| assert_eq!(market.reputation(ShopId(shop)).posted, verified[shop]));
+            (0..market.registry().shops().len())
+                .for_each(|shop| assert_eq!(market.reputation(ShopId(shop)).posted, verified[shop]));
         }
     });
     assert_eq!(replayed, Ok(()));
@@ -84,19 +89,49 @@ fn call(market: &Market, now: Time, [kind, who, shop, a, b, c]: [u8; 6]) -> Opti
             let (role, url) = if kind % 12 == 1 { (Role::Shop, Some(url.into())) } else { (Role::Buyer, None) };
             market.decide_join(now, Join { name: name.into(), pubkey: key(who % 3).public(), role, url }).ok()?
         }
-        3 => market.decide_review(now, OpenReview { author: buyer.map(|_| name)?.into(), review: "<b>\n".into(), shop: url.into(), stars: a % 7 }).ok(),
+        3 => market
+            .decide_review(
+                now,
+                OpenReview {
+                    author: buyer.map(|_| name)?.into(),
+                    review: "<b>\n".into(),
+                    shop: url.into(),
+                    stars: a % 7,
+                },
+            )
+            .ok(),
         4..=7 => {
             let need = || Need { id: format!("o-{a:08x}").into(), nonce: "0".into(), item: "lamp".into(), budget: 120 };
-            market.decide_order(now, buyer?, need).ok().and_then(|issue| if let Issue::Fresh(entry) = issue { Some(entry) } else { None })
+            market
+                .decide_order(now, buyer?, need)
+                .ok()
+                .and_then(|issue| if let Issue::Fresh(entry) = issue { Some(entry) } else { None })
         }
         _ => {
-            let order = market.desk().open_order(if a % 4 == 0 { BuyerId(0) } else { buyer? }, now).map(|order| order.id.clone());
-            let mut receipt = Receipt { item: "lamp".into(), price: 100 + u32::from(b % 25), task: c.to_string().into(), ..Receipt::default() };
-            let seller = market.registry().shop_at(&url).map(|shop| market.registry().shops()[shop.0].name.as_bytes()[6] - b'0');
+            let order = market
+                .desk()
+                .open_order(if a % 4 == 0 { BuyerId(0) } else { buyer? }, now)
+                .map(|order| order.id.clone());
+            let mut receipt = Receipt {
+                item: "lamp".into(),
+                price: 100 + u32::from(b % 25),
+                task: c.to_string().into(),
+                ..Receipt::default()
+            };
+            let seller =
+                market.registry().shop_at(&url).map(|shop| market.registry().shops()[shop.0].name.as_bytes()[6] - b'0');
             receipt.sig_seller = Some(key(seller.filter(|_| b % 5 > 0).unwrap_or(3)).sign(&receipt.seller_terms()));
             let sig_buyer = Some(key(who % 3).sign(&receipt.buyer_terms(order.as_deref())));
             let (buyer, receipt) = (buyer.map(|_| name)?.into(), Some(receipt).filter(|_| c % 6 > 0));
-            let submission = Submission { buyer, order, shop: url.into(), receipt, sig_buyer, stars: Some(1 + a % 5), ..Submission::default() };
+            let submission = Submission {
+                buyer,
+                order,
+                shop: url.into(),
+                receipt,
+                sig_buyer,
+                stars: Some(1 + a % 5),
+                ..Submission::default()
+            };
             let signatures = market.check_signatures(&submission);
             Some(market.decide_result(now, submission, signatures))
         }
