@@ -165,7 +165,7 @@ def main() -> None:
     if Path(sys.prefix) != ROOT / ".venv/bench":
         own = environment(ROOT / ".venv/bench", "mesa", "networkx", "pynacl", "cryptography", "httpx")
         run("cargo", "build", "--release", "--locked", "--bins", "--example", "signature_floor")
-        os.execv(own, [own, *sys.argv])
+        os.execv(own, [str(own), *sys.argv])
     os.environ["TRUSTMARKET_PYTHON"] = sys.executable
     print("| Work | Measured | Target | Met |\n|---|---|---|---|")
     with tempfile.TemporaryDirectory() as scratch:

@@ -56,7 +56,7 @@ def flags(options: Mapping[str, Any]) -> Iterator[str]:
 
 def call(command: str, *arguments: Word, **options: Any) -> str:
     """Runs any command, and gives what it printed."""
-    words = [binary(), command, *flags(options), "--", *map(os.fspath, arguments)]
+    words: list[Word] = [binary(), command, *flags(options), "--", *arguments]
     done = subprocess.run(words, capture_output=True, encoding="utf-8", env=environment())
     if done.returncode:
         raise CommandError(done.stderr.strip() or done.stdout.strip())

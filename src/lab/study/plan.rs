@@ -161,7 +161,7 @@ impl Study {
                 .map_err(|why| Problem::at("measures", why))?;
             chart.arms.iter().try_for_each(|name| self.cells_of(name).map(drop)).map_err(|why| Problem::at("arms", why))
         })?;
-        for id in sensitivity.iter().flat_map(|sensitivity| &sensitivity.claims).filter(|id| !ids.contains(id)) {
+        if let Some(id) = sensitivity.iter().flat_map(|sensitivity| &sensitivity.claims).find(|id| !ids.contains(id)) {
             Err(Problem::at("claims", unknown_name("claim", id, claims.iter().map(|claim| claim.id.as_str())))
                 .under("sensitivity"))?;
         }
