@@ -175,7 +175,7 @@ impl Scenario {
         match self.rounds.iter().position(|round| round.rules.choice && !round.rules.view.covers(needed)) {
             None => Ok(()),
             Some(round) => Err(format!(
-                "`{strategy}` needs the `{}` view, and round {round} shows the `{}` view; add --set switches.view=full",
+                "`{strategy}` needs the `{}` view, and round {round} shows the `{}` view; switch it on, as with --set switches.view=full",
                 needed.name(),
                 self.rounds[round].rules.view.name()
             )),

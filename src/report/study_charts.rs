@@ -103,11 +103,19 @@ impl StudyCharts<'_> {
         }
     }
 
+    fn are_alike(&self, measures: &[usize]) -> bool {
+        measures.iter().all(|measure| self.findings.measure(*measure).take == self.findings.measure(measures[0]).take)
+    }
+
     fn panel_each(&self, measures: &[usize], plot: impl Fn(usize) -> Plot) -> (Plot, String) {
         match measures {
             [only] => (plot(*only), self.measure_label(*only)),
             _ => {
-                let panels = measures.iter().map(|measure| (self.measure_label(*measure), plot(*measure))).collect();
+                let mut panels: Vec<_> =
+                    measures.iter().map(|measure| (self.measure_label(*measure), plot(*measure))).collect();
+                if self.are_alike(measures) {
+                    Lines::share_y_axis(&mut panels);
+                }
                 (
                     Plot::Panels(panels),
                     tr!(self.lang, "Means over seeds, with 95% intervals", "seed에 대한 평균과 95% 구간"),
@@ -178,6 +186,7 @@ impl StudyCharts<'_> {
             unit: if is_survival { Unit::Percent } else { self.unit(first_measure) },
             x_names,
             level: chart.level,
+            covers: Vec::new(),
         })
     }
 }

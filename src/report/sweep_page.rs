@@ -90,5 +90,7 @@ fn plot(sweep: &Sweep, column: usize, unit: Unit) -> Plot {
         let series = (0..others).map(|other| line(other, sweep.cells[other].labels[1..].join(", "), other, round));
         (format!("Round {round}"), lines(series.collect()))
     };
-    Plot::Panels((0..rounds.min(MOST_PANELS)).map(panel).collect())
+    let mut panels: Vec<_> = (0..rounds.min(MOST_PANELS)).map(panel).collect();
+    Lines::share_y_axis(&mut panels);
+    Plot::Panels(panels)
 }

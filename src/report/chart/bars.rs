@@ -29,7 +29,7 @@ pub(super) fn labelled_rows<'a>(
 ) -> (i32, Vec<Area>) {
     let pitch = (area.height() / count.max(1) as i32).min(96);
     let size = (pitch + 2).min(LABEL_SIZE + 2);
-    let label_width = labels.clone().map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() * 45 / 100);
+    let label_width = labels.clone().map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() / 2);
     let row = |(index, label): (usize, &str)| {
         let top = area.top + pitch * index as i32;
         canvas.text(

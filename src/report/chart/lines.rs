@@ -2,7 +2,7 @@
 
 use super::axes::{Frame, Scale};
 use super::canvas::{Align, Area, Canvas, Colour, Pixel, fitted, width_of};
-use super::{FAINT_INK, INK, LABEL_SIZE};
+use super::{FAINT_INK, INK, LABEL_SIZE, Plot};
 use crate::report::numbers::Unit;
 
 #[derive(Clone, Copy)]
@@ -35,15 +35,34 @@ pub struct Lines {
     pub x_names: Vec<String>,
     /// A dashed level to compare with. The y axis reaches it.
     pub level: Option<f64>,
+    /// Further values that the y axis must cover.
+    pub covers: Vec<f64>,
 }
 
 impl Lines {
+    fn heights(&self) -> impl Iterator<Item = f64> {
+        let reach = |point: &Point| point.band.map_or([point.y; 3], |(low, high)| [low, point.y, high]);
+        self.series.iter().flat_map(|series| &series.points).flat_map(reach)
+    }
+
+    /// Gives panels of the same figure one y axis, so that they can be compared by eye.
+    pub fn share_y_axis(panels: &mut [(String, Plot)]) {
+        let mut lines: Vec<&mut Lines> = panels
+            .iter_mut()
+            .filter_map(|(_, plot)| if let Plot::Lines(lines) = plot { Some(lines) } else { None })
+            .collect();
+        let all: Vec<f64> = lines.iter().flat_map(|lines| lines.heights()).collect();
+        lines.iter_mut().for_each(|lines| lines.covers.clone_from(&all));
+    }
+
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
         let points = || self.series.iter().flat_map(|series| &series.points);
-        let reach = |point: &Point| {
-            [point.y, point.band.map_or(point.y, |band| band.0), point.band.map_or(point.y, |band| band.1)]
-        };
-        let y = Scale::over(points().flat_map(reach).chain([self.level.unwrap_or(0.0)]), area.height() / 110).rounded();
+
+        let y = Scale::over(
+            self.heights().chain(self.covers.clone()).chain([self.level.unwrap_or(0.0)]),
+            area.height() / 110,
+        )
+        .rounded();
         let (x, x_ticks) = if self.x_names.is_empty() {
             let x = Scale::over(points().map(|point| point.x), area.width() / 220);
             (x, x.ticks(Unit::Number))
