@@ -60,7 +60,7 @@ fn the_overcharger_bills_as_in_class() {
 fn the_house_buyer_climbs_by_its_plan() {
     let offers = |shop, budget| one_trade(json!({"strategy": shop}), json!({}), 100, budget).haggle.offers.to_vec();
     assert_eq!(offers("honest", 125), [81, 93, 106]);
-    assert_eq!(offers("firm", 140), [91, 105, 119, 133]);
+    assert_eq!(offers("firm", 140), [91, 105, 119, 133, 140]);
     assert_eq!(offers("honest", 90), [58, 67, 76, 85]);
 }
 
