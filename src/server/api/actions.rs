@@ -32,7 +32,7 @@ pub async fn act(
     let signed: Signed = body.parse()?;
     match &signed.action {
         Action::Registrar(_) => return Err(Refused::forbidden("this market holds the registry's key itself")),
-        Action::Principal(_) => drop(instructor?),
+        Action::Principal(_) => instructor.map(|Instructor| ())?,
         Action::Profile(Profile { url: Some(url), .. }) if url.ends_with('/') => {
             return Err(Refused::bad("a signed `url` has no trailing slash"));
         }
