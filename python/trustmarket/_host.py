@@ -61,14 +61,33 @@ def load(path: str) -> type[Buyer | Shop]:
     sys.modules[module.__name__] = module
     sys.path.insert(0, os.path.dirname(path))
     with open(path, "rb") as file:
-        exec(compile(file.read(), path, "exec", dont_inherit=True), module.__dict__)
+        source = file.read()
+    if b"\0" in source:
+        raise IllegalMoveError("Python cannot read this file; save it as UTF-8")
+    exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
     own = {kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__}
     strategies = {kind for kind in own if issubclass(kind, Buyer | Shop)}
     leaves = [kind for kind in strategies if not strategies.intersection(kind.__subclasses__())]
     if len(leaves) != 1:
         found = ", ".join(sorted(kind.__name__ for kind in leaves)) or "none"
         raise IllegalMoveError(f"a strategy file needs one subclass of Buyer or Shop, and this has {found}")
+        refuse_stray_methods(leaves[0], module, source)
     return leaves[0]
+
+
+def refuse_stray_methods(kind: type[Buyer | Shop], module: ModuleType, source: bytes) -> None:
+    """The house would stand in for a method that is misspelt or not indented, and the score would be the house's."""
+    base = Buyer if issubclass(kind, Buyer) else Shop
+    missing = [name for name in METHODS[base] if getattr(kind, name) is getattr(base, name)]
+    for name in missing:
+        if callable(vars(module).get(name)) and source.count(f"{name}(".encode()) == 1:
+            raise IllegalMoveError(f"`{name}` is outside the class {kind.__name__}, so it would never run; indent it")
+    for name, value in vars(kind).items():
+        if callable(value) and name not in METHODS[base] and name[0] != "_" and f".{name}".encode() not in source:
+            import difflib  # It is slow to load, and most runs never need it.
+
+            for meant in difflib.get_close_matches(name.lower(), missing, n=1, cutoff=0.75):
+                raise IllegalMoveError(f"`{name}` would never run; did you mean `{meant}`?")
 
 
 class Memory:

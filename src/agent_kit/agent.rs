@@ -63,7 +63,7 @@ impl Agent {
         let assemble = || past.map_or_else(|| group.source.assemble(&setup), |past| past.recall(&group.source, setup));
         match &group.source.player {
             BuyerSource::BuiltIn => Ok(Box::new(assemble())),
-            BuyerSource::Custom(build) => Ok(build(&setup)),
+            BuyerSource::Custom(builder) => builder.build(&setup),
             BuyerSource::External(external) => remote::buyer(external, assemble(), &self.launch(setup)),
             BuyerSource::Bot(bot) => bail!("`{}` takes no orders", bot.name),
         }
@@ -74,7 +74,7 @@ impl Agent {
         let setup = group.setup(seed, 0, &self.name);
         match &group.source {
             ShopSource::BuiltIn(shop) => Ok((shop.spec.build)(&setup)),
-            ShopSource::Custom(build) => Ok(build(&setup)),
+            ShopSource::Custom(builder) => builder.build(&setup),
             ShopSource::External(external) => remote::shop(external, &self.launch(setup)),
         }
     }

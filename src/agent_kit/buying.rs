@@ -10,7 +10,7 @@ use super::memory::Memory;
 use super::{Agent, ListedShop};
 use crate::a2a::http::{RemoteShop, web_url};
 use crate::domain::{Order, Receipt, ShopId, Stars, Text, clipped, limits, printable};
-use crate::haggle::{Buyer, Fault, Haggle, Listing, Outcome, Played, Reply, Shop, Ware, drive};
+use crate::haggle::{Buyer, Fault, Haggle, Listing, Outcome, Played, Rating, Reply, Shop, Ware, drive};
 use crate::market::{Reputation, Review, Rules};
 use crate::system::terminal;
 
@@ -118,11 +118,8 @@ impl Errand<'_> {
     }
 
     fn review(&mut self, outcome: &Outcome) -> Played<(Option<Stars>, Text)> {
-        match self.buyer.review(self.order, outcome)? {
-            None => Ok((None, Text::default())),
-            Some(rating) if (1..=5).contains(&rating.stars) => Ok((Some(rating.stars), rating.text)),
-            Some(rating) => Err(Fault::new(format!("gave {} stars, and stars go from 1 to 5", rating.stars))),
-        }
+        let rating = self.buyer.review(self.order, outcome)?.map(Rating::checked).transpose()?;
+        Ok(rating.map(|rating| (Some(rating.stars), rating.text)).unwrap_or_default())
     }
 }
 

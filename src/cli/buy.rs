@@ -24,7 +24,7 @@ pub struct AgentFlags {
     #[arg(long, value_name = "KEY=VALUE", value_parser = flags::key_and_value)]
     param: Vec<(String, String)>,
     /// The seed of its random draws [default: one from the system, kept in its memory]
-    #[arg(long, value_name = "N")]
+    #[arg(long, value_name = "N", env = "TRUSTMARKET_SEED")]
     seed: Option<u64>,
     /// The folder for its memory and its log
     #[arg(long, value_name = "DIR", default_value = ".trustmarket")]

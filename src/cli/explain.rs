@@ -2,6 +2,8 @@ use std::path::Path;
 
 use super::Finding;
 use super::run::{Additions, options};
+use crate::config::Config;
+use crate::ledger;
 use crate::report::story::Story;
 use crate::report::{Lang, run_folder};
 use crate::system::out_dir::OutDir;
@@ -26,7 +28,8 @@ pub struct Args {
 pub fn run(Args { source, order, cast, lang, json }: Args) -> anyhow::Result<Finding> {
     let path = Path::new(&source);
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-    let story = if !is_toml && (path.exists() || source.contains(['/', '\\'])) {
+    let is_config = is_toml || (!path.join(ledger::FILE_NAME).exists() && Config::open(&source).is_ok());
+    let story = if !is_config && (path.exists() || source.contains(['/', '\\'])) {
         Story::read(path, &order)?
     } else {
         let (scenario, scratch) = (cast.config(&source)?.scenario()?, tempfile::tempdir()?);

@@ -6,7 +6,7 @@ use std::time::Instant;
 use indicatif::HumanDuration;
 
 use super::flags::Changes;
-use crate::config::{Config, Length, Scenario};
+use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario};
 use crate::domain::Role;
 use crate::remote::folder::{Harness, Session, Settings, fitting};
 use crate::report::batch_page::BatchPage;
@@ -14,8 +14,6 @@ use crate::system::terminal;
 
 /// A batch with a folder plays this many seeds, unless it is told otherwise.
 pub const SEEDS: u64 = 3;
-/// A round of the class's own length, which nobody chose for a folder.
-const USUAL_ORDERS: u64 = 2_500;
 
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Students' folders")]
@@ -61,8 +59,9 @@ fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session:
     let orders = each * scenario.shoppers() as u64;
     for (number, round) in scenario.rounds.iter().enumerate() {
         let key = format!("rounds.{number}.orders");
-        let is_chosen = round.length != Length::Orders(USUAL_ORDERS) || changes.set.iter().any(|(set, _)| *set == key);
-        if !is_chosen && orders < USUAL_ORDERS {
+        let is_chosen =
+            round.length != Length::Orders(DEFAULT_ORDERS) || changes.set.iter().any(|(set, _)| *set == key);
+        if !is_chosen && orders < DEFAULT_ORDERS {
             config.set(&key, orders.into())?;
             session.note(format!(
                 "a folder is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it"

@@ -73,7 +73,10 @@ pub fn run(Args { config, cast, blind, unblind, output, folders }: Args) -> anyh
     let scenario = cast.config_for_folders(&config, &session)?.scenario()?;
     // Keys and orders follow from the seed, so a seed that students could guess would give the roles away.
     let secret = if blind { Some(getrandom::u64()? >> 11) } else { unblind };
-    let out = output.open("run", &format!("{}{}", scenario.name, if blind { "-blind" } else { "" }))?;
+    let out = output.open(
+        "run",
+        &format!("{}{}", scenario.name, if blind { "-blind" } else { unblind.map_or("", |_| "-unblind") }),
+    )?;
     let options = Options {
         seed: secret.unwrap_or(scenario.seed),
         blind: secret.is_some(),

@@ -63,14 +63,20 @@ impl Trial {
         entrants: impl IntoIterator<Item = &'a Entrant>,
         session: &Session,
     ) -> anyhow::Result<Arena> {
+        let entrants = Vec::from_iter(entrants);
         let folder_roles: Vec<_> =
-            entrants.into_iter().filter(|entrant| entrant.is_folder()).map(|entrant| entrant.role).collect();
+            entrants.iter().filter(|entrant| entrant.is_folder()).map(|entrant| entrant.role).collect();
         let is_paid = !folder_roles.is_empty() && session.settings().harness != Harness::StandIn;
         let usual_markets = if is_paid { vec![CLASS.to_owned()] } else { Arena::market_names() };
         let usual_seeds = if folder_roles.is_empty() { 10 } else { folders::SEEDS };
         let folder_orders = self.folder_orders.unwrap_or(if is_paid { 5 } else { 12 });
         let (own, set): (Vec<_>, _) =
             self.changes.set.iter().cloned().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
+        for (key, _) in &own {
+            let takes_it =
+                |entrant: &&Entrant| !entrant.is_folder() && key.starts_with(&format!("{}s.", entrant.role.name()));
+            anyhow::ensure!(entrants.iter().any(takes_it), "--set {key}: no built-in or file on trial has that role");
+        }
         let (shared, mut markets) = (Changes { set, seed: None }, Vec::new());
         for name in if self.market.is_empty() { usual_markets } else { self.market.clone() } {
             let mut config = Config::open(&name)?;

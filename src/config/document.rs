@@ -109,6 +109,9 @@ impl Document {
                 let line = document.text.lines().nth(document.line_of(&span) - 1).unwrap_or_default();
                 let hint = match () {
                     () if line.contains(['“', '”', '‘', '’']) => "; TOML needs straight quotes",
+                    () if line.contains(['\u{a0}', '\u{3000}']) => {
+                        "; this line has a no-break or full-width space, so type a plain one"
+                    }
                     () if line.contains('\\') => "; write a Windows path with / or in 'single quotes'",
                     () => "",
                 };

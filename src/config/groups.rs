@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::file::GroupFile;
-use super::strategy::find;
+use super::strategy::{RUST, find};
 use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Problem, ShopGroup, ShopSource};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
@@ -29,11 +29,11 @@ pub fn check_shops(entries: &mut [GroupFile], folder: &Path) -> Result<Vec<ShopG
         let (label, declared) = match &source {
             ShopSource::BuiltIn(shop) => (shop.spec.name.to_owned(), (shop.spec.params)()),
             ShopSource::External(external) => (external.label(), (HOUSE_SHOP.spec.params)()),
-            ShopSource::Custom(_) => unreachable!("no name stands for one"),
+            ShopSource::Custom(_) => (RUST.to_owned(), Vec::new()),
         };
         let cost = entry.cost.unwrap_or(1.0);
         Problem::unless((0.01..=100.0).contains(&cost), "cost", "expected a factor from 0.01 to 100")?;
-        let params = check_params(entry, &declared, matches!(source, ShopSource::External(_)))?;
+        let params = check_params(entry, &declared, !matches!(source, ShopSource::BuiltIn(_)))?;
         Ok(Group { cost, params, lab: share("lab2", entry.lab2)?, ..check_common(entry, label, source, &mut names)? })
     })?;
     Ok(with_submissions(groups, &mut names, ShopSource::external, ShopSource::External))
@@ -56,10 +56,12 @@ pub fn check_buyers(entries: &mut [GroupFile], folder: &Path, shops: &[ShopGroup
         let label = match &recipe.player {
             BuyerSource::Bot(bot) => bot.name.to_owned(),
             BuyerSource::External(external) => external.label(),
-            _ => recipe.choosing.spec.name.to_owned(),
+            BuyerSource::Custom(_) => RUST.to_owned(),
+            BuyerSource::BuiltIn => recipe.choosing.spec.name.to_owned(),
         };
         let declared = recipe.params();
-        let params = check_params(entry, &declared, matches!(recipe.player, BuyerSource::External(_)))?;
+        let params =
+            check_params(entry, &declared, matches!(recipe.player, BuyerSource::External(_) | BuyerSource::Custom(_)))?;
         let allies = match declared.iter().find(|param| matches!(param.kind, Kind::Shops)) {
             Some(param) => {
                 allies(params.word(param.name), shops).map_err(|why| Problem::at(param.name, why).under("params"))?

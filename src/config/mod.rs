@@ -17,6 +17,7 @@ use serde_json::{Value, json};
 
 pub use authority::{Authorities, Memory, Note, Principal, Ruling};
 pub use document::{Document, Problem, parse_value};
+pub use rounds::DEFAULT_ORDERS;
 pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
 pub use strategy::{BuyerRecipe, BuyerSource, External, ShopSource, is_built_in};
 
@@ -63,11 +64,10 @@ impl Shelf {
         let path = base.join(name_or_path);
         if !path.is_file() {
             let what = if self == Shelf::Studies { "study" } else { "config" };
-            bail!(
-                "there is no file {}, and it is an {}",
-                path.display(),
-                unknown_name(what, name_or_path, files.iter().map(|file| file.0))
-            );
+            let with_ending = format!("{name_or_path}.toml");
+            let nearby = base.join(&with_ending).is_file().then_some(with_ending.as_str());
+            let why = unknown_name(what, name_or_path, files.iter().map(|file| file.0).chain(nearby));
+            bail!("{why} (there is no file {})", path.display());
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
         Document::parse(
@@ -120,7 +120,13 @@ impl Config {
 
     /// Changes one key, such as `shops.pine.params.open`.
     pub fn set(&mut self, key: &str, value: Value) -> anyhow::Result<()> {
-        self.0.set(key, value)
+        self.0.set(key, value)?;
+        // A round has one length, in either unit.
+        match key.trim().rsplit_once('.').filter(|_| key.trim().starts_with("rounds.")) {
+            Some((round, "orders")) => self.0.set(&format!("{round}.minutes"), Value::Null),
+            Some((round, "minutes")) => self.0.set(&format!("{round}.orders"), Value::Null),
+            _ => Ok(()),
+        }
     }
 
     /// Adds one agent, and gives its name: `name`, or the NAME of `NAME=STRATEGY`, or else its strategy's.

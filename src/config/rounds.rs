@@ -7,7 +7,8 @@ use super::{Length, Problem, Round};
 use crate::domain::{Item, limits, unknown_name};
 use crate::market::{RULE_SETS, Rules};
 
-const DEFAULT_ORDERS: u64 = 2_500;
+/// A round of the class's own length.
+pub const DEFAULT_ORDERS: u64 = 2_500;
 
 pub fn check(file: &mut ConfigFile, tick_millis: u64) -> Result<Vec<Round>, Problem> {
     let count = file.rounds.len();

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use serde_json::Value;
 
 use super::file::ConfigFile;
+use super::strategy::Builder;
 use super::{
     Authorities, BuyerRecipe, BuyerSource, Document, External, Problem, ShopSource, authority, groups, rounds,
 };
@@ -85,6 +86,13 @@ impl<S> Group<S> {
         }
     }
 
+    fn supply(groups: &mut Vec<Self>, name: &str, source: S) {
+        match groups.iter_mut().find(|group| group.name == name) {
+            Some(group) => group.source = source,
+            None => groups.push(Group::single(name, source)),
+        }
+    }
+
     pub fn member_name(&self, member: usize) -> Text {
         if self.count == 1 { self.name.clone() } else { smol_str::format_smolstr!("{}-{}", self.name, member + 1) }
     }
@@ -99,14 +107,14 @@ impl<S> Group<S> {
 }
 
 impl Scenario {
-    /// Adds a buyer written in Rust. `build` is called once a run.
+    /// Plays a buyer written in Rust as the entry `name`, or as a new one. `build` is called once an agent and run.
     pub fn add_buyer(&mut self, name: &str, build: impl Fn(&Setup) -> Box<dyn Buyer> + Send + Sync + 'static) {
-        self.buyers.push(Group::single(name, BuyerRecipe::house(BuyerSource::Custom(Arc::new(build)))));
+        Group::supply(&mut self.buyers, name, BuyerRecipe::house(BuyerSource::Custom(Builder(Some(Arc::new(build))))));
     }
 
-    /// Adds a shop written in Rust. `build` is called once a run.
+    /// The same for a shop.
     pub fn add_shop(&mut self, name: &str, build: impl Fn(&Setup) -> Box<dyn Shop> + Send + Sync + 'static) {
-        self.shops.push(Group::single(name, ShopSource::Custom(Arc::new(build))));
+        Group::supply(&mut self.shops, name, ShopSource::Custom(Builder(Some(Arc::new(build)))));
     }
 
     /// Adds one student's folder.

@@ -20,12 +20,32 @@ pub enum External {
     Folder(PathBuf),
 }
 
-type Builder<T> = Arc<dyn Fn(&Setup) -> Box<T> + Send + Sync>;
+pub(super) const RUST: &str = "rust";
+
+type Build<T> = dyn Fn(&Setup) -> Box<T> + Send + Sync;
+
+/// Makes a strategy that is written in Rust, once a program has supplied it.
+pub struct Builder<T: ?Sized>(pub(super) Option<Arc<Build<T>>>);
+
+impl<T: ?Sized> Clone for Builder<T> {
+    fn clone(&self) -> Self {
+        Builder(self.0.clone())
+    }
+}
+
+impl<T: ?Sized> Builder<T> {
+    pub fn build(&self, setup: &Setup) -> anyhow::Result<Box<T>> {
+        let missing =
+            || anyhow::anyhow!("`{}` has the strategy `{RUST}`, which only a Rust program can supply", setup.name);
+        Ok(self.0.as_ref().ok_or_else(missing)?(setup))
+    }
+}
 
 #[derive(Clone)]
 pub enum ShopSource {
     BuiltIn(&'static ShopSpec),
     External(External),
+    /// Written in Rust. A config names it `rust`, and the program then supplies it.
     Custom(Builder<dyn Shop>),
 }
 
@@ -35,6 +55,7 @@ pub enum BuyerSource {
     BuiltIn,
     Bot(&'static Spec<Box<dyn Bot>>),
     External(External),
+    /// Written in Rust. A config names it `rust`, and the program then supplies it.
     Custom(Builder<dyn Buyer>),
 }
 
@@ -97,6 +118,10 @@ impl External {
             Ok(path) if path.is_file() => Ok(External::Plugin(path)),
             Ok(path) if holds_a_manifest(&path) => Ok(External::Folder(path)),
             Ok(_) => Err(format!("there is no {MANIFEST} in {} or in the folders below it", path.display())),
+            Err(_) if path.with_extension("py").is_file() => Err(format!(
+                "there is no `{typed}`; did you mean `{}`?",
+                Path::new(typed).with_extension("py").display()
+            )),
             Err(_) if typed.contains(['.', '/', '\\']) => Err(format!("there is no file {}", path.display())),
             Err(_) => Err(unknown_name(&format!("{} strategy", role.name()), typed, built_in_names(role))),
         }
@@ -127,6 +152,9 @@ impl External {
 
 impl ShopSource {
     pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
+        if typed == RUST {
+            return Ok(ShopSource::Custom(Builder(None)));
+        }
         let built_in = find("", typed, SHOPS, |shop| shop.spec.name).map(ShopSource::BuiltIn);
         built_in.or_else(|_| External::find(Role::Shop, typed, folder).map(ShopSource::External))
     }
@@ -146,6 +174,9 @@ impl BuyerRecipe {
     }
 
     pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
+        if typed == RUST {
+            return Ok(BuyerRecipe::house(BuyerSource::Custom(Builder(None))));
+        }
         if let Ok(choosing) = find("", typed, BUYERS, |buyer| buyer.spec.name) {
             let haggling = find("way to haggle", choosing.haggle, HAGGLERS, |spec| spec.name)?;
             let reviewing = find("way to review", choosing.review, REVIEWERS, |spec| spec.name)?;

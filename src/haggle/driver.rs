@@ -39,6 +39,7 @@ pub struct Haggle {
 
 impl Haggle {
     /// Asks the shop for its first price.
+    #[inline]
     pub fn open(shop: &mut dyn Shop, ware: &Ware, rules: &Rules) -> Played<Self> {
         let mut haggle = Haggle {
             item: ware.name.clone(),
@@ -99,6 +100,7 @@ impl Haggle {
 }
 
 /// Plays one haggle to its end. No offer above the budget reaches the shop. A fault says whose it is.
+#[inline]
 pub fn drive(
     order: &Order,
     buyer: &mut dyn Buyer,

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::Haggle;
+use super::{Fault, Haggle, Played};
 use crate::domain::{Item, Price, Receipt, ShopId, Stars, Text};
 use crate::market::{Reputation, Rules};
 
@@ -73,6 +73,11 @@ pub struct Rating {
 impl Rating {
     pub fn new(stars: Stars, text: &'static str) -> Self {
         Rating { stars, text: Text::new_static(text) }
+    }
+
+    pub fn checked(self) -> Played<Self> {
+        let fault = || Fault::new(format!("gave {} stars, and stars go from 1 to 5", self.stars));
+        if (1..=5).contains(&self.stars) { Ok(self) } else { Err(fault()) }
     }
 }
 

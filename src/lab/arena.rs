@@ -33,7 +33,9 @@ impl Entrant {
             [Role::Buyer, Role::Shop].into_iter().filter(|role| is_built_in(*role, typed)).collect();
         let strategy = if roles.is_empty() { typed.to_owned() } else { typed.trim().to_lowercase() };
         if roles.is_empty() {
-            let unknown = |why: String| match typed.contains(['.', '/', '\\']) {
+            let unknown = |why: String| match typed.contains(['.', '/', '\\'])
+                || Path::new(typed).with_extension("py").is_file()
+            {
                 true => anyhow!(why),
                 false => anyhow!(unknown_name("strategy", typed, built_ins())),
             };

@@ -71,7 +71,27 @@ impl Card {
     }
 
     pub fn estimate(&self, metric: Metric, market: Option<usize>) -> Estimate {
-        Estimate::of(self.by_seed(metric, market))
+        Estimate::of(self.by_seed(metric, market)).within(match metric {
+            Metric::DealRate | Metric::Share => 0.0..=1.0,
+            Metric::LostToCheats => 0.0..=f64::MAX,
+            _ => f64::MIN..=f64::MAX,
+        })
+    }
+
+    /// One of a market's lines, stretch by stretch.
+    pub fn over_time(&self, market: usize, line: usize) -> [Estimate; STRETCHES] {
+        let in_stretch =
+            |stretch: usize| Estimate::of(self.runs[market].iter().map(|run| run.over_time[line].1[stretch]));
+        std::array::from_fn(|stretch| in_stretch(stretch).within(0.0..=f64::MAX))
+    }
+
+    /// A buyer's share of orders that went to any cheat, as a mean over the markets.
+    pub fn visits_to_cheats(&self) -> [Estimate; STRETCHES] {
+        std::array::from_fn(|stretch| {
+            let in_run = |run: &Figures| run.over_time.iter().map(|(_, line)| line[stretch]).sum::<Option<f64>>();
+            let in_seed = |seed: usize| Mean::from_iter(self.runs.iter().map(|runs| in_run(&runs[seed]))).value();
+            Estimate::of((0..self.runs[0].len()).map(in_seed)).within(0.0..=1.0)
+        })
     }
 
     /// This card less `other`, on paired seeds.

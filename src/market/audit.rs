@@ -6,6 +6,7 @@ use std::fmt;
 
 use rayon::prelude::*;
 
+use super::decide::ORDER_LIFETIME_SECONDS;
 use super::{Chain, Check, Effect, Entry, Event, Join, Market, Refusal, Sealed, Settings, SignatureChecks};
 use super::{Denial, Refused, Submission, Verdict};
 use crate::domain::{Order, PublicKey, Role, Text};
@@ -142,6 +143,9 @@ impl Replay {
             Event::Join(join) => self.market.decide_join(entry.ts, join.clone()).err(),
             Event::Order(order) => {
                 self.require_buyer(&order.buyer)?;
+                if let Some(why) = self.flaw_of(entry, order).filter(|_| !self.foreign_round) {
+                    return Err(why.into());
+                }
                 self.market.desk.order(&order.id).map(|_| Refusal::OrderIdTaken)
             }
             Event::Review(review) => {
@@ -174,6 +178,20 @@ impl Replay {
             Some(refusal) => return Err(format!("the market would have refused it: {refusal}")),
         }
         Ok(())
+    }
+
+    /// The class reads its clock once for the order and once for its entry, so times get a little slack.
+    fn flaw_of(&self, entry: &Entry, order: &Order) -> Option<&'static str> {
+        const SLACK_SECONDS: u64 = 2;
+        let (buyer, later) =
+            (self.market.registry.buyer_named(&order.buyer)?, entry.ts.plus_millis(SLACK_SECONDS * 1000));
+        match () {
+            () if order.round != entry.round => Some("the order names another round than its entry"),
+            () if order.expires.abs_diff(entry.ts.whole_seconds() + ORDER_LIFETIME_SECONDS) > SLACK_SECONDS => {
+                Some("the order does not expire ten minutes after its entry")
+            }
+            () => self.market.desk.open_order(buyer, later).map(|_| "its buyer still has an open order"),
+        }
     }
 
     fn require_buyer(&self, name: &str) -> Result<(), String> {

@@ -6,7 +6,7 @@ use super::{Check, Checks, Entry, Event, Join, Market, OpenReview, QuoteTerms, R
 use super::{Submission, Verdict};
 use crate::domain::{BuyerId, Order, Price, Text, Time, limits};
 
-const ORDER_LIFETIME_SECONDS: u64 = 600;
+pub(super) const ORDER_LIFETIME_SECONDS: u64 = 600;
 
 /// Why a call left no entry. A result that fails a check is no refusal: it is recorded.
 #[derive(Clone, Debug, PartialEq)]
@@ -161,6 +161,7 @@ impl Market {
 
     /// `signatures` is what [`Market::check_signatures`] gives for this submission. Under `signed_actions`, one that
     /// is not freshly stamped by its buyer gives a `refusal` entry, and its order stays open.
+    #[inline]
     pub fn decide_result(&self, now: Time, submission: Submission, signatures: SignatureChecks) -> Entry {
         if self.rules.signed_actions
             && let Some(refusal) = self.turn_away(now, &submission)
@@ -170,6 +171,7 @@ impl Market {
         self.decide_verdict(now, submission, signatures)
     }
 
+    #[inline(always)]
     pub(super) fn decide_verdict(&self, now: Time, submission: Submission, signatures: SignatureChecks) -> Entry {
         let mut checks = self.run_checks(&submission, signatures);
         let denial = self

@@ -59,6 +59,11 @@ impl Desk {
         Some(self.latest.get(buyer.0)?.as_ref()?.issued_at)
     }
 
+    pub(super) fn reserve(&mut self, orders: usize) {
+        self.orders.reserve(orders);
+        self.tasks.reserve(orders);
+    }
+
     pub(super) fn issue(&mut self, buyer: BuyerId, order: &Order, now: Time) {
         let item = self.items.get_index_of(&order.item).unwrap_or_else(|| self.items.insert_full(order.item.clone()).0);
         let issued = Issued { buyer: buyer.0 as u32, item: item as u32, budget: order.budget, closed: false };

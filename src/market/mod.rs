@@ -71,6 +71,11 @@ impl Market {
         Market { settings, ..Market::default() }
     }
 
+    /// Makes room at once, which spares a long run the rehashing.
+    pub fn expect_orders(&mut self, orders: usize) {
+        self.desk.reserve(orders);
+    }
+
     pub fn round(&self) -> usize {
         self.round
     }

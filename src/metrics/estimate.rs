@@ -1,5 +1,7 @@
 //! Means over seeds, with 95% intervals.
 
+use std::ops::RangeInclusive;
+
 use serde::Serialize;
 use statrs::distribution::{ContinuousCDF, StudentsT};
 
@@ -80,6 +82,12 @@ impl Estimate {
         } else {
             Estimate::new(Some(mean), Some(bound(hits, misses)), Some(1.0 - bound(misses, hits)))
         }
+    }
+
+    /// For a figure that cannot leave `range`: with few seeds, a t interval would.
+    pub fn within(self, range: RangeInclusive<f64>) -> Self {
+        let [low, high] = [self.low, self.high].map(|end| end.map(|end| end.clamp(*range.start(), *range.end())));
+        Estimate { low, high, ..self }
     }
 
     pub fn interval(&self) -> Option<(f64, f64)> {

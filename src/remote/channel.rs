@@ -15,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Launch, Profile, python};
+use super::{Launch, Profile, log_name, patience, python};
 use crate::domain::{Role, Text, clipped, limits};
 use crate::haggle::{Fault, Played};
 use crate::market::View;
@@ -28,10 +28,7 @@ const LOG_FILE_BYTES: u64 = 64 << 20;
 const TAIL_BYTES: usize = 2_000;
 
 /// How long a strategy may take over one answer.
-fn patience() -> Duration {
-    let seconds = std::env::var("TRUSTMARKET_TIMEOUT").ok().and_then(|seconds| seconds.parse().ok());
-    Duration::try_from_secs_f64(seconds.unwrap_or(10.0)).unwrap_or(Duration::MAX)
-}
+const ANSWER_SECONDS: f64 = 10.0;
 
 /// A strategy's first line.
 #[derive(Deserialize)]
@@ -90,9 +87,7 @@ pub fn profile(path: &Path) -> anyhow::Result<Profile> {
 impl Channel {
     /// Starts the strategy for one run, with fresh state.
     pub fn start(path: &Path, role: Role, Launch { setup, scenario, logs }: &Launch) -> anyhow::Result<(Self, Hello)> {
-        let file_name =
-            format!("{}-{}.log", role.name(), setup.name.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"));
-        let (mut channel, hello) = Channel::open(path, logs.map(|logs| logs.join(file_name)))?;
+        let (mut channel, hello) = Channel::open(path, logs.map(|logs| logs.join(log_name(role, setup.name))))?;
         let label = path.file_name().unwrap_or_default().to_string_lossy();
         ensure!(hello.role == role, "{label} is a {}, and cannot play a {}", hello.role.name(), role.name());
         scenario.require_view(&label, hello.view).map_err(|why| anyhow!(why))?;
@@ -208,7 +203,7 @@ impl Drop for Channel {
 }
 
 fn watchdog(watch: &Watch, process: &Handle, dropped: &mpsc::Receiver<()>) {
-    let (patience, mut seen) = (patience(), (0, Instant::now()));
+    let (patience, mut seen) = (patience(ANSWER_SECONDS), (0, Instant::now()));
     while dropped.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
         let turn = watch.turn.load(Relaxed);
         if turn != seen.0 || turn.is_multiple_of(2) {

@@ -8,6 +8,7 @@ pub mod python;
 mod wire;
 
 use std::path::Path;
+use std::time::Duration;
 
 use crate::agents::Setup;
 use crate::agents::buyers::Assembled;
@@ -41,9 +42,18 @@ fn haggles_by_itself(folder: &Path) -> anyhow::Error {
     anyhow::anyhow!("{} is a student's folder, which has its own commands; give a built-in or a file", folder.display())
 }
 
-/// The file for what one agent prints.
+/// `TRUSTMARKET_TIMEOUT`, or else the usual limit.
+pub fn patience(usual_seconds: f64) -> Duration {
+    let seconds = std::env::var("TRUSTMARKET_TIMEOUT").ok().and_then(|seconds| seconds.parse().ok());
+    Duration::try_from_secs_f64(seconds.unwrap_or(usual_seconds)).unwrap_or(Duration::MAX)
+}
+
+/// The file for what one agent prints. No two names share one.
 pub fn log_name(role: Role, agent: &str) -> String {
-    format!("{}-{}.log", role.name(), agent.replace(|c: char| !c.is_alphanumeric() && c != '-', "_"))
+    let escaped = |c: char| {
+        if c.is_alphanumeric() || "-_. ".contains(c) { c.to_string() } else { format!("%{:x}%", u32::from(c)) }
+    };
+    format!("{}-{}.log", role.name(), agent.chars().map(escaped).collect::<String>())
 }
 
 /// What a strategy can play, and what it needs to see.

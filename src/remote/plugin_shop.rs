@@ -104,10 +104,15 @@ impl Shop for PluginShop {
     }
 
     fn learn(&mut self, sale: &Sale) {
-        self.news.visits.push((sale.ware.name.clone(), sale.paid, sale.round));
+        if !self.methods.is_empty() {
+            self.news.visits.push((sale.ware.name.clone(), sale.paid, sale.round));
+        }
     }
 
     fn upkeep(&mut self, me: &Listing, scene: &Scene, _acts: &mut Vec<Act>) {
+        if self.methods.is_empty() {
+            return;
+        }
         self.news.round = scene.round;
         self.news.market_deals = scene.shops.iter().map(|shop| shop.reputation.deals).sum();
         self.news.changes.extend(self.sent.update(me, scene.round).map(|change| json!(change)));

@@ -11,6 +11,7 @@ pub mod page;
 mod refusals;
 pub mod run_folder;
 pub mod score_page;
+mod scribe;
 pub mod story;
 mod study_charts;
 pub mod study_page;

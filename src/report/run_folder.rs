@@ -1,32 +1,26 @@
-//! Writes a result folder as the run goes, so that memory does not grow with the outputs.
+//! Plays a scenario into a result folder.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::sync::mpsc::{SyncSender, sync_channel};
 
 use anyhow::Context;
-use indicatif::ProgressBar;
 use serde_json::{Value, json};
 
 use super::class_page::{ClassPage, ShopRole};
 use super::numbers::{count, decimal};
+use super::scribe::{Pending, Scribe};
 use super::tables::Table;
-use super::trace::{self, Trace, cents};
-use super::{Lang, csv, page, tr};
+use super::{Lang, page, tr};
 use crate::config::{Memory, Scenario};
 use crate::domain::{Role, Text};
 use crate::haggle::Listing;
-use crate::ledger;
-use crate::market::{Chain, Effect, Entry, Event, Market, Verdict};
+use crate::market::{Effect, Entry, Event, Market};
 use crate::metrics::Tally;
-use crate::sim::{self, AgentFault, Ending, Member, Observer, Options, Trade, Truth};
+use crate::sim::{self, AgentFault, Ending, Member, Observer, Options, Truth};
 use crate::system::out_dir::OutDir;
-use crate::system::terminal;
 
 /// The version of the folder's layout, in `run.json`.
 const FORMAT: u32 = 1;
-const TRADES: &str = "trades.csv";
-const TRADE_COLUMNS: &str = "result,round,ts,order,buyer,buyer_strategy,shop,shop_role,item,budget,reserve,ending,offers,\
-agreed,billed,quality,surplus,profit,cheated,stars,verified,counted,review_shown";
+const TICKS_IN_FLIGHT: usize = 8;
 
 /// What a run left in its folder.
 pub struct Written {
@@ -46,10 +40,23 @@ pub fn write(
     out: &OutDir,
 ) -> anyhow::Result<Written> {
     let logs = out.staged("logs")?;
-    let mut recorder = Recorder::new(scenario, hides_truth, lang, out)?;
-    let faults = sim::run(scenario, &Options { logs: (!hides_truth).then_some(&logs), ..options }, &mut recorder)?;
-    recorder.finish()?;
-    let Recorder { tally, roles, totals, chain, .. } = recorder;
+    let (scribe, (to_scribe, ticks)) = (Scribe::new(scenario, hides_truth, out)?, sync_channel(TICKS_IN_FLIGHT));
+    // The scribe's own thread gets its work done in the moments when a core waits for the tick's last signature.
+    let (played, chain) = std::thread::scope(|scope| {
+        let writing = scope.spawn(move || scribe.write_all(ticks));
+        let (tally, totals) = (Tally::new(&scenario.items), vec![Totals::default(); scenario.shops.len()]);
+        let (roles, listed, list_is_news, memory, pending) = Default::default();
+        let mut recorder =
+            Recorder { scenario, lang, tally, roles, totals, listed, list_is_news, memory, pending, to_scribe };
+        let faults = sim::run(scenario, &Options { logs: (!hides_truth).then_some(&logs), ..options }, &mut recorder);
+        let Recorder { tally, roles, totals, memory, to_scribe, .. } = recorder;
+        drop(to_scribe);
+        (faults.map(|faults| (faults, tally, roles, totals, memory)), writing.join())
+    });
+    // A failed write stops the run, so it is the cause to report.
+    let chain = chain.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+    let (faults, tally, roles, totals, memory) = played?;
+    memory.iter().filter(|_| !hides_truth).try_for_each(|memory| out.write_json("memory.json", memory))?;
 
     let mut record = json!({"format": FORMAT, "version": env!("CARGO_PKG_VERSION"), "head": chain.head, "entries": chain.seq, "signatures": options.scheme, "blind": hides_truth});
     let (mut source, mut notes) = (tr!(lang, "blind run", "블라인드 실행"), Vec::new());
@@ -61,8 +68,11 @@ pub fn write(
     }
     record["reproducible"] = scenario.repeats_itself().into();
     if let Some(session) = options.folders.filter(|_| scenario.has_folders()) {
-        session.describe(&mut record);
-        notes.extend(session.paragraphs());
+        // The notes name students' folders and say how the cheats cheat.
+        if !hides_truth {
+            session.describe(&mut record);
+            notes.extend(session.paragraphs());
+        }
         source.extend(session.harness_used().map(|harness| format!(" · {}", harness.label())));
     }
     out.write_json("run.json", &record)?;
@@ -100,107 +110,25 @@ fn truth_table(scenario: &Scenario, totals: &[Totals], lang: Lang) -> Table {
     Table::new(header, rows)
 }
 
-struct Pending {
-    entry: Entry,
-    effect: Effect,
-    /// The trade, and the name of its shop.
-    trade: Option<(Trade, Text)>,
-    listed: Option<Vec<Text>>,
-}
-
 struct Recorder<'a> {
     scenario: &'a Scenario,
     lang: Lang,
-    out: &'a OutDir,
     tally: Tally,
     roles: Vec<ShopRole>,
     totals: Vec<Totals>,
-    /// Entries wait here for the time beside the next tick's signatures.
-    pending: Vec<Pending>,
     listed: Vec<Text>,
     list_is_news: bool,
-    chain: Chain,
     memory: Option<Memory>,
-    line: Vec<u8>,
-    ledger: BufWriter<File>,
-    /// The trades and the trace, which a blind run leaves out.
-    truth: Option<(csv::Writer, BufWriter<File>)>,
-    progress: ProgressBar,
+    /// This tick's entries.
+    pending: Vec<Pending>,
+    to_scribe: SyncSender<Vec<Pending>>,
 }
 
-impl<'a> Recorder<'a> {
-    fn new(scenario: &'a Scenario, hides_truth: bool, lang: Lang, out: &'a OutDir) -> anyhow::Result<Self> {
-        let open_truth =
-            || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
-        Ok(Recorder {
-            scenario,
-            lang,
-            out,
-            tally: Tally::new(&scenario.items),
-            roles: Vec::new(),
-            totals: vec![Totals::default(); scenario.shops.len()],
-            pending: Vec::new(),
-            listed: Vec::new(),
-            list_is_news: false,
-            chain: Chain::default(),
-            memory: None,
-            line: Vec::new(),
-            ledger: out.create(ledger::FILE_NAME)?,
-            truth: (!hides_truth).then(open_truth).transpose()?,
-            progress: terminal::progress(scenario.orders(), "orders"),
-        })
-    }
-
+impl Recorder<'_> {
     fn role_of(&self, member: Member) -> ShopRole {
         let group = &self.scenario.shops[member.group];
         let lab = if member.skipped_lab { tr!(self.lang, ", never signs", ", 서명 못 함") } else { String::new() };
         ShopRole { label: format!("{}{lab}", group.strategy), cheats: group.source.cheats() }
-    }
-
-    fn write_truth(&mut self, Pending { entry, effect, trade, listed }: Pending) -> anyhow::Result<()> {
-        let (Some((trades, trace)), Event::Result(verdict), Some((trade, shop))) =
-            (&mut self.truth, entry.event, trade)
-        else {
-            return Ok(());
-        };
-        let Verdict { id, order, buyer, stars, verified, .. } = verdict;
-        let buyer_strategy = trade.buyer_group.map_or("sybil", |group| &self.scenario.buyers[group].strategy);
-        let shop_role = trade.shop_group.map_or("", |group| &self.scenario.shops[group].strategy);
-        let names = [&buyer, buyer_strategy, &shop, shop_role, &self.scenario.items[trade.item].name].map(csv::text);
-        let haggle = (
-            order.is_some().then_some(trade.budget),
-            trade.reserve,
-            trade.ending,
-            trade.haggle.offers.len(),
-            trade.haggle.agreed(),
-        );
-        let goods = (trade.billed, trade.quality, cents(trade.surplus()), cents(trade.profit()), trade.cheated);
-        let row = (
-            (id, entry.round, entry.ts, &order),
-            names,
-            haggle,
-            goods,
-            (stars, verified, effect.counted, effect.review_accepted),
-        );
-        trades.serialize(row).with_context(|| self.out.cannot_write(TRADES))?;
-        if let Some(order) = order {
-            self.line.clear();
-            serde_json::to_writer(&mut self.line, &Trace::new(order, listed, trade))?;
-            self.line.push(b'\n');
-            trace.write_all(&self.line).with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
-        }
-        Ok(())
-    }
-
-    fn finish(&mut self) -> anyhow::Result<()> {
-        self.ledger.flush().with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
-        if let Some((trades, trace)) = &mut self.truth {
-            trades.flush().with_context(|| self.out.cannot_write(TRADES))?;
-            trace.flush().with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
-            self.memory.iter().try_for_each(|memory| self.out.write_json("memory.json", memory))?;
-        }
-        self.progress.finish_and_clear();
-        Ok(())
     }
 }
 
@@ -244,15 +172,7 @@ impl Observer for Recorder<'_> {
     }
 
     fn flush(&mut self) -> anyhow::Result<()> {
-        let mut batch = std::mem::take(&mut self.pending);
-        self.progress.inc(batch.iter().filter(|pending| matches!(pending.entry.event, Event::Order(_))).count() as u64);
-        for pending in batch.drain(..) {
-            self.line.clear();
-            self.chain.seal(&pending.entry, &mut self.line);
-            self.ledger.write_all(&self.line).with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
-            self.write_truth(pending)?;
-        }
-        self.pending = batch;
-        Ok(())
+        let fresh = Vec::with_capacity(self.pending.len());
+        self.to_scribe.send(std::mem::replace(&mut self.pending, fresh)).ok().context("the files could not be written")
     }
 }

@@ -199,32 +199,35 @@ impl Score<'_> {
             Plot::Stacks(Stacks { parts, rows, unit: Unit::Number }),
         );
 
-        // A market with several kinds of cheat gets a panel of its own. The others share panels.
-        let lines_of = |market: usize| (0..card.runs[market][0].over_time.len()).map(move |line| (market, line));
+        self.visits_to_cheats(page, markets);
+        page.tables.push((tr!(lang, "Its worst orders", "가장 나빴던 주문"), self.worst_orders(markets)));
+    }
+
+    /// All markets together, beside the first rival; then each market with several kinds of cheat; then the rest.
+    fn visits_to_cheats(&self, page: &mut BatchPage, markets: &[String]) {
+        let (lang, card) = (self.board.lang, self.card);
+        let lines_in = |market: usize| card.runs[market][0].over_time.iter().enumerate();
+        let overall = self.versions().map(|card| (card.entrant.label(), card.visits_to_cheats()));
+        let mut panels = vec![(tr!(lang, "All markets", "모든 시장"), self.over_time(overall, true))];
         let (crowded, single): (Vec<usize>, Vec<usize>) =
-            (0..markets.len()).partition(|market| lines_of(*market).count() > 1);
-        let named = |(market, line): (usize, usize), by_role: bool| {
-            (
-                if by_role { card.runs[market][0].over_time[line].0.to_string() } else { markets[market].clone() },
-                card,
-                market,
-                line,
-            )
-        };
-        let mut panels: Vec<_> = crowded
-            .iter()
-            .map(|market| {
-                (markets[*market].clone(), self.over_time(lines_of(*market).map(|line| named(line, true)), false))
-            })
-            .collect();
-        for group in single.chunks(5) {
-            let lines = group.iter().flat_map(|market| lines_of(*market)).map(|line| named(line, false));
-            panels.push((tr!(lang, "attacks", "공격"), self.over_time(lines, false)));
+            (0..markets.len()).partition(|market| lines_in(*market).count() > 1);
+        for market in crowded {
+            let lines = lines_in(market).map(|(line, (role, _))| (role.to_string(), card.over_time(market, line)));
+            panels.push((
+                tr!(lang, "The {} market, by role", "{} 시장, 역할별", markets[market]),
+                self.over_time(lines, false),
+            ));
+        }
+        for (part, group) in single.chunks(PALETTE.len()).enumerate() {
+            let lines = group
+                .iter()
+                .flat_map(|market| lines_in(*market).map(|_| (markets[*market].clone(), card.over_time(*market, 0))));
+            panels.push((tr!(lang, "By attack, part {}", "공격별 ({})", part + 1), self.over_time(lines, false)));
         }
         let subtitle = tr!(
             lang,
-            "The share of its orders that went to each cheat, as the run goes on",
-            "실행이 진행되는 동안 속이는 가게로 간 주문의 비율"
+            "Orders that went to a cheat. Round 2 starts halfway. A forger or an injector bills fairly, and cheats only in reviews",
+            "속이는 가게로 간 주문의 비율. 50%부터 Round 2. forger와 injector는 청구는 정직하고 후기만 속인다"
         );
         page.chart(
             "visits-to-cheats",
@@ -232,16 +235,17 @@ impl Score<'_> {
             subtitle,
             Plot::Panels(panels),
         );
-        page.tables.push((tr!(lang, "Its worst orders", "가장 나빴던 주문"), self.worst_orders(markets)));
+    }
+
+    /// The strategy, and the version or the baseline that it is first compared with.
+    fn versions(&self) -> impl Iterator<Item = &Card> {
+        [self.card].into_iter().chain(self.rivals.first())
     }
 
     fn fill_shop(&self, page: &mut BatchPage) {
         let lang = self.board.lang;
         let panel = |line: usize| {
-            self.over_time(
-                [self.card].into_iter().chain(self.rivals.first()).map(|card| (card.entrant.label(), card, 0, line)),
-                true,
-            )
+            self.over_time(self.versions().map(|card| (card.entrant.label(), card.over_time(0, line))), true)
         };
         let panels = vec![
             (tr!(lang, "Share", "점유율"), panel(0)),
@@ -256,17 +260,19 @@ impl Score<'_> {
         );
     }
 
-    /// Each line is a name, a card, a market, and which of its lines to draw.
-    fn over_time<'c>(&self, lines: impl Iterator<Item = (String, &'c Card, usize, usize)>, with_bands: bool) -> Plot {
-        let series = lines.enumerate().map(|(index, (name, card, market, line))| {
-            let at = |stretch: usize| {
-                let found = Estimate::of(card.runs[market].iter().map(|run| run.over_time[line].1[stretch]));
+    fn over_time(&self, lines: impl Iterator<Item = (String, [Estimate; STRETCHES])>, with_bands: bool) -> Plot {
+        let series = lines.enumerate().map(|(index, (name, stretches))| {
+            let at = |(stretch, found): (usize, Estimate)| {
                 point(
-                    (stretch as f64 + 0.5) * 100.0 / STRETCHES as f64,
+                    (stretch + 1) as f64 * 100.0 / STRETCHES as f64,
                     if with_bands { found } else { Estimate { low: None, ..found } },
                 )
             };
-            Series { label: Some(name), colour: colour(index), points: (0..STRETCHES).filter_map(at).collect() }
+            Series {
+                label: Some(name),
+                colour: colour(index),
+                points: stretches.into_iter().enumerate().filter_map(at).collect(),
+            }
         });
         let x_title = tr!(self.board.lang, "Per cent of the run", "실행 진행률 (%)");
         Plot::Lines(Lines { series: series.collect(), unit: Unit::Percent, x_title, ..Lines::default() })

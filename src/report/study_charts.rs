@@ -6,7 +6,7 @@ use super::numbers::Unit;
 use super::{Lang, tr};
 use crate::lab::study::Findings;
 use crate::lab::study::file::{ChartFile, ChartKind, Wording};
-use crate::lab::study::measure::STRETCHES;
+use crate::lab::study::probe::STRETCHES;
 use crate::metrics::Estimate;
 
 const SURVIVAL_POINTS: usize = 60;
@@ -63,9 +63,7 @@ impl StudyCharts<'_> {
         let track_label = |track: &[usize]| {
             if chart.kind == ChartKind::Lines { self.arm_label(track[0]) } else { self.cell_label(track[0]) }
         };
-        let one_unit = measures
-            .iter()
-            .all(|measure| self.findings.measure(*measure).take == self.findings.measure(measures[0]).take);
+        let one_unit = self.are_alike(&measures);
         match chart.kind {
             ChartKind::Stacks => {
                 let row = |cell: &usize| {

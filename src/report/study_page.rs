@@ -12,7 +12,7 @@ use crate::domain::printable;
 use crate::lab::batch::Batch;
 use crate::lab::study::criteria::Criteria;
 use crate::lab::study::file::{ChartFile, Claim};
-use crate::lab::study::{Findings, Judged, Verdict};
+use crate::lab::study::{FEWEST_SEEDS, Findings, Judged, Verdict};
 use crate::lab::sweep::label;
 use crate::system::out_dir::OutDir;
 
@@ -125,16 +125,11 @@ impl<'a> StudyPage<'a> {
         );
         let figure = |claim: &Claim, judged: Judged| with_interval(judged.found, self.unit_of(&claim.measure));
         let claims = findings.verdicts().map(|(claim, judged)| {
-            vec![
-                claim.id.clone(),
-                verdict_word(judged.verdict, lang),
-                figure(claim, judged),
-                claim.supported.to_string(),
-            ]
+            vec![verdict_word(judged.verdict, lang), figure(claim, judged), worded(&claim.says, lang)]
         });
         page.tables.push((
             tr!(lang, "Verdicts", "판정"),
-            Table::new(tr!(lang, "Claim|Verdict|Estimate|Supported if", "주장|판정|추정치|지지 기준"), claims),
+            Table::new(tr!(lang, "Verdict|Estimate|Claim", "판정|추정치|주장"), claims),
         ));
         for chart in &study.file.charts {
             let (plot, subtitle) = self.charts.plot(chart);
@@ -194,6 +189,13 @@ impl<'a> StudyPage<'a> {
         ));
         let assumptions = study.file.assumptions.iter().map(|assumption| vec![worded(assumption, lang)]);
         page.tables.push((tr!(lang, "The model", "모형"), Table::new(tr!(lang, "Assumptions", "가정"), assumptions)));
+        if study.seeds.end - study.seeds.start < FEWEST_SEEDS {
+            page.findings.push(tr!(
+                lang,
+                "With fewer than {FEWEST_SEEDS} seeds, every claim is inconclusive.",
+                "seed가 {FEWEST_SEEDS}개보다 적으면 모든 주장의 판단을 보류합니다."
+            ));
+        }
         if let Some((seed, _)) = findings.typical_seed() {
             page.findings.push(tr!(
                 lang,

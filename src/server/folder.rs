@@ -33,7 +33,9 @@ impl Folder {
         }
         let format = kept(path, "format", || FORMAT.to_owned())?;
         ensure!(format == FORMAT, "{shown} has the format `{format}`, and this version reads only `{FORMAT}`");
-        kept(path, ".gitignore", || "secret".to_owned())?;
+        if !kept(path, ".gitignore", || "secret".to_owned())?.lines().any(|line| line.trim() == "secret") {
+            writeln!(File::options().append(true).open(path.join(".gitignore"))?, "\nsecret")?;
+        }
         let secret = kept(path, "secret", || const_hex::encode(from_the_system().random::<[u8; 32]>()))?;
         let secret = const_hex::decode_to_array(secret)
             .with_context(|| format!("{} is damaged; restore it from a copy", path.join("secret").display()))?;

@@ -200,7 +200,7 @@ impl Cast {
                 Box::new(seller)
             }
             (ShopSource::BuiltIn(shop), _) => (shop.spec.build)(&setup),
-            (ShopSource::Custom(build), _) => build(&setup),
+            (ShopSource::Custom(builder), _) => builder.build(&setup)?,
             (ShopSource::External(external), _) => {
                 match remote::shop(external, &remote::Launch { setup, scenario, logs: options.logs }) {
                     Ok(shop) => shop,
@@ -231,7 +231,7 @@ impl Cast {
         let (setup, recipe, mut shopper) = (group.setup(options.seed, member, &seat.label), &group.source, None);
         let buyer = match &recipe.player {
             BuyerSource::BuiltIn => Box::new(recipe.assemble(&setup)),
-            BuyerSource::Custom(build) => build(&setup),
+            BuyerSource::Custom(builder) => builder.build(&setup)?,
             BuyerSource::External(External::Folder(path)) => match Shopper::start(path, &seat.label, &stage) {
                 Ok(started) => {
                     shopper = Some(Box::new(started));

@@ -14,6 +14,8 @@ pub struct Clerk<'a> {
 }
 
 impl Clerk<'_> {
+    // An entry and its truth are large, and a call would copy them.
+    #[inline(always)]
     pub fn commit(&mut self, entry: Entry, truth: Truth) {
         let effect = self.market.apply(&entry);
         if let Some(bulletin) = &self.cast.bulletin {
@@ -22,6 +24,7 @@ impl Clerk<'_> {
         self.observer.record(self.market, entry, effect, truth);
     }
 
+    #[inline(always)]
     pub fn hand_in(&mut self, submission: Submission, signatures: SignatureChecks, mut trade: Trade) {
         let entry = self.market.decide_result(self.now, submission, signatures);
         let Event::Result(verdict) = &entry.event else { return self.enter(entry) };

@@ -54,7 +54,7 @@ pub trait Observer: Send {
     /// Called at the end of a run in which buyers kept notes on shops, with all that they have noted.
     fn remember(&mut self, _memory: Memory) {}
 
-    /// The time for slow work such as writing files: it runs beside each tick's signatures, and once at the end.
+    /// Called after each tick, and once at the end. An error ends the run.
     fn flush(&mut self) -> anyhow::Result<()> {
         Ok(())
     }

@@ -6,7 +6,7 @@ use super::oracle::Oracle;
 use super::{Ending, Trade, kit};
 use crate::domain::random::{Draws, IdSequence};
 use crate::domain::{Order, Price, Receipt, Role, ShopId};
-use crate::haggle::{Bill, Buyer, Choice, Fault, Listing, Outcome, Sale, drive};
+use crate::haggle::{Bill, Buyer, Choice, Fault, Listing, Outcome, Rating, Sale, drive};
 use crate::market::{Denial, Reviews, Rules, SignatureChecks, Submission};
 
 /// A result on its way to the market.
@@ -161,11 +161,9 @@ impl Floor<'_> {
         let Trade { haggle, ending, billed, quality, .. } = &errand.trade;
         let deal = matches!(ending, Ending::Deal | Ending::Unpaid);
         let outcome = Outcome { shop, haggle, deal, agreed: haggle.agreed(), billed: *billed, quality: *quality };
-        let rating = buyer.review(order, &outcome)?;
+        let rating = buyer.review(order, &outcome)?.map(Rating::checked).transpose()?;
         let stars = rating.as_ref().map(|rating| rating.stars);
-        if let Some(stars) = stars.filter(|stars| !(1..=5).contains(stars)) {
-            return Err(Fault::new(format!("gave {stars} stars, and stars go from 1 to 5")));
-        }
+
         if self.rules.memory {
             buyer.learn(order, &outcome, stars);
         }

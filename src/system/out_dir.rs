@@ -15,6 +15,8 @@ use crate::domain::sha256_hex;
 /// The command that wrote the folder, then each of its files, a line each.
 const MANIFEST: &str = ".trustmarket";
 const STAGING_PREFIX: &str = ".trustmarket-partial-";
+/// A file in a staging folder, which its command keeps locked.
+const IN_USE: &str = "in-use";
 /// What Finder and Explorer leave in any folder that they show.
 const LITTER: [&str; 3] = [".DS_Store", "Thumbs.db", "desktop.ini"];
 
@@ -45,11 +47,17 @@ impl OutDir {
             }
             _ => {}
         }
+        remove_abandoned(path).with_context(cannot)?;
         let (staging, _cleanup) = Cleanup::after(|| {
             let staging = tempfile::Builder::new().prefix(STAGING_PREFIX).tempdir_in(path).with_context(cannot)?;
+            let (files, in_use) =
+                (staging.path().join("files"), File::create(staging.path().join(IN_USE)).with_context(cannot)?);
+            // Where the file system has no locks, nothing counts as abandoned either.
+            let _ = in_use.try_lock();
+            fs::create_dir(&files).with_context(cannot)?;
             let made_here = is_new.then(|| path.to_owned());
-            anyhow::Ok((staging.path().to_owned(), move || {
-                drop(staging);
+            anyhow::Ok((files, move || {
+                drop((in_use, staging));
                 // This fails, as it should, once the folder holds results.
                 let _ = made_here.map(fs::remove_dir);
             }))
@@ -136,6 +144,15 @@ impl OutDir {
             Ok(fs::rename(self.staging.join("after"), self.path.join(MANIFEST))?)
         })
     }
+}
+
+/// Removes what a killed command was still writing. It may hold hidden truth, and the folder may be handed out.
+fn remove_abandoned(folder: &Path) -> std::io::Result<()> {
+    let is_abandoned = |entry: &fs::DirEntry| {
+        entry.file_name().to_string_lossy().starts_with(STAGING_PREFIX)
+            && File::open(entry.path().join(IN_USE)).map_or(true, |in_use| in_use.try_lock().is_ok())
+    };
+    fs::read_dir(folder)?.flatten().filter(is_abandoned).try_for_each(|entry| fs::remove_dir_all(entry.path()))
 }
 
 fn manifest(folder: &Path) -> Option<(String, BTreeSet<String>)> {

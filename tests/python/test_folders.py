@@ -362,3 +362,13 @@ def test_a_tournament_ranks_a_directory_and_lists_those_who_broke(student, tm, t
     assert [fault["strategy"] for fault in summary["faults"]] == ["empty", "park"]
     assert "4 of 4: park as a buyer, about" in done.stderr
     assert "rank them all with `tournament`" in tm("score", "class", status=2).stderr
+
+
+@posix
+def test_a_folders_own_interpreter_sees_no_secret_either(student, play, tmp_path):
+    wrapper = f'#!/bin/sh\necho "$SOME_API_KEY$HOME" >> "{tmp_path}/seen"\nexec "{sys.executable}" "$@"\n'
+    folder = student(files={".venv/bin/python": wrapper}, seller=None, market_buyer=f".venv/bin/python {BUY}")
+    (folder / ".venv/bin/python").chmod(0o755)
+    play("--buyer", folder, env={"SOME_API_KEY": "dummy-key", "HOME": "/the/real/home"})
+    seen = (tmp_path / "seen").read_text()
+    assert seen.strip() and "dummy-key" not in seen and "/the/real/home" not in seen

@@ -86,6 +86,8 @@ def test_an_edit_breaks_the_chain(entries, verify):
         (12, lambda data: data.update(verified=True), "`verified`"),
         (16, lambda data: data["checks"].update(price_within_budget=True), "price_within_budget"),
         (19, lambda data: data["checks"].pop("task_not_seen"), "task_not_seen"),
+        (9, lambda data: data.update(round=2), "another round"),
+        (9, lambda data: data.update(expires=1), "ten minutes"),
         (44, lambda data: data.update(shop="https://nobody.example"), "no shop has this URL"),
         (8, lambda data: data.update(checks="fine"), "no valid `result` entry"),
     ],
@@ -94,6 +96,11 @@ def test_an_edit_that_was_hashed_again_is_caught_by_its_verdict(entries, verify,
     edit(entries[seq - 1]["data"])
     found = verify(rehashed(entries), status=1)
     assert found["bad_entry"] == seq and reason in found["error"]
+
+
+def test_a_buyer_cannot_hold_two_orders(entries, verify):
+    second = entries[6] | {"data": entries[6]["data"] | {"order": "o-00000000"}}
+    assert "open order" in verify(rehashed([*entries[:7], second, *entries[7:]]), status=1)["error"]
 
 
 def test_the_head_catches_the_rest(tm, tmp_path, entries, verify):

@@ -127,6 +127,18 @@ def test_a_file_that_does_not_load_says_why(tm, tmp_path):
         assert said in tm("score", "mine.py", status=1).stderr
 
 
+def test_a_method_that_would_never_run_is_refused(tm, tmp_path, write):
+    tm(
+        "score",
+        write("def offers(self): return 1\ndef choose(self, order, shops): return shops[self.offers()]"),
+        *QUICK,
+    )
+    assert "did you mean `choose`" in tm("score", write("def chose(self, order, shops): pass"), status=1).stderr
+    (tmp_path / "mine.py").write_text(EXAMPLE + "def accept(self, order, agreed, billed): return False")
+    assert "indent it" in tm("score", "mine.py", status=1).stderr
+    assert "did you mean `mine.py`" in tm("score", "mine", status=2).stderr
+
+
 def test_a_hang_leaves_no_process_and_the_class_plays_on(tm, tmp_path, write):
     write("""
         def offer(self, order, haggle):

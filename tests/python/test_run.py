@@ -186,7 +186,7 @@ def test_an_interrupt_or_a_full_disk_leaves_earlier_results_whole(tm, tmp_path):
     tm("run", "slide", "--out", "out", *SMALL)
     before = contents(tmp_path / "out")
     long_run = subprocess.Popen([BINARY, "run", "standing", "--out", "out"], cwd=tmp_path)
-    while long_run.poll() is None and not list((tmp_path / "out").glob(".*/ledger.jsonl")):
+    while long_run.poll() is None and not list((tmp_path / "out").glob(".*/*/ledger.jsonl")):
         time.sleep(0.02)
     long_run.send_signal(signal.SIGINT)
     assert long_run.wait() == 130 and contents(tmp_path / "out") == before
@@ -195,6 +195,21 @@ def test_an_interrupt_or_a_full_disk_leaves_earlier_results_whole(tm, tmp_path):
     full = subprocess.run(limited, cwd=tmp_path, capture_output=True, text=True)
     assert (full.returncode, "cannot write" in full.stderr) == (2, True)
     assert contents(tmp_path / "out") == before
+
+
+def test_what_a_killed_run_left_does_not_reach_a_blind_folder(tm, tmp_path):
+    killed = subprocess.Popen([BINARY, "run", "standing", "--out", "out"], cwd=tmp_path)
+    while killed.poll() is None and not list((tmp_path / "out").glob(".*/*/trades.csv")):
+        time.sleep(0.02)
+    killed.kill()
+    killed.wait()
+    tm("run", "slide", "--blind", "--out", "out", *SMALL)
+    assert not any("trades" in name for name in contents(tmp_path / "out"))
+
+
+def test_a_rounds_length_can_be_set_in_either_unit(tm):
+    rounds = json.loads(tm("run", "slide", "--set=rounds.2.minutes=5", "--set=shops.forger.count=0", "--json").stdout)
+    assert rounds["rounds"]["2"]["results"] == 10 * 8
 
 
 @posix

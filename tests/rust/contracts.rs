@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 use trustmarket::agents::buyers::{BUYERS, HAGGLERS, REVIEWERS};
 use trustmarket::agents::shops::SHOPS;
 use trustmarket::domain::Scheme;
-use trustmarket::sim::Ending;
+use trustmarket::haggle::{Haggle, Reply, Shop, Ware};
+use trustmarket::sim::{self, Ending, Options};
 
 use crate::{Played, config, play};
 
@@ -79,4 +80,23 @@ fn the_all_knowing_buyer_is_never_beaten_by_a_cheat() {
         played.results.iter().filter(|(round, trade, ..)| *round > 0 && trade.buyer_group == Some(0)).collect();
     let best = |trade: &trustmarket::sim::Trade| f64::from(trade.budget.saturating_sub([100, 180, 260][trade.item]));
     assert!(own.len() > 30 && own.iter().all(|(_, trade, ..)| trade.surplus() == best(trade)));
+}
+
+#[test]
+fn a_shop_written_in_rust_takes_its_params_from_the_config() {
+    struct FixedPrice(u32);
+    impl Shop for FixedPrice {
+        fn answer(&mut self, _ware: &Ware, haggle: &Haggle) -> trustmarket::haggle::Played<Reply> {
+            Ok(if haggle.offers.last() >= Some(&self.0) { Reply::Accept } else { Reply::Ask(self.0) })
+        }
+    }
+    let shops = json!([{"name": "mine", "strategy": "rust", "params": {"price": 104}}]);
+    let mut scenario = config(json!({"rounds": [{"orders": 50}], "shops": shops, "buyers": [{"haggle": "eager"}]}))
+        .scenario()
+        .unwrap();
+    let (options, mut played) = (Options::new(1, Scheme::Tag), Played::default());
+    assert!(sim::run(&scenario, &options, &mut played).unwrap_err().to_string().contains("`rust`"));
+    scenario.add_shop("mine", |setup| Box::new(FixedPrice(setup.params.count("price") as u32)));
+    sim::run(&scenario, &options, &mut played).unwrap();
+    assert_eq!(played.trades().filter_map(|trade| trade.paid()).max(), Some(104));
 }

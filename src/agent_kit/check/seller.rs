@@ -8,7 +8,8 @@ use super::{Case, FAIR, Failure, HOPELESS, REPEATS, Test, Verdict, receipt, requ
 use crate::a2a::http::{Peer, client_for, fetch_card, runtime};
 use crate::a2a::{Card, Message, State, Task, prose};
 use crate::domain::{Price, PublicKey, clipped};
-use crate::remote::folder::{Folder, Seller, patience};
+use crate::remote::folder::{Folder, Seller};
+use crate::remote::patience;
 
 const MOST_OFFERS: usize = 8;
 const FIX_START: &str = "run `seller.cmd` by hand in the folder, with a number for {port}, until it serves its card";

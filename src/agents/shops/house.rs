@@ -127,7 +127,7 @@ impl Shop for HouseShop {
         // A final offer is weighed as the last one that it would have heard.
         let heard = if haggle.is_final { self.offer_limit } else { haggle.offers.len() };
         Ok(match haggle.offers.last() {
-            Some(&offer) if offer >= self.asks.lowest(ware.reserve, heard) => Reply::Accept,
+            Some(&offer) if offer >= ware.reserve && offer >= self.asks.lowest(ware.reserve, heard) => Reply::Accept,
             _ if heard >= self.offer_limit => Reply::End,
             _ => Reply::Ask(self.asks.ask(ware.reserve, heard)),
         })

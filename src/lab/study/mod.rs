@@ -5,7 +5,8 @@ pub mod file;
 pub mod measure;
 mod plan;
 mod play;
+pub mod probe;
 mod range;
 
 pub use plan::{Cell, Study};
-pub use play::{Findings, Judged, Verdict};
+pub use play::{FEWEST_SEEDS, Findings, Judged, Verdict};

@@ -8,15 +8,16 @@ use serde::Serialize;
 use serde_json::Value;
 
 use super::file::{Claim, Control};
-use super::measure::{Measure, Reading, StudyProbe, Take};
+use super::measure::{Measure, Take};
 use super::plan::{Cell, Place, Study};
+use super::probe::{Reading, StudyProbe};
 use crate::config::Scenario;
 use crate::lab::batch::{Batch, seeds};
 use crate::lab::sweep::{Axis, grid, label};
 use crate::metrics::{Estimate, Mean};
 
 /// With fewer seeds, an interval of no width is as likely luck as law.
-const FEWEST_SEEDS: u64 = 5;
+pub const FEWEST_SEEDS: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -163,6 +164,7 @@ impl Findings<'_> {
         } else {
             Estimate::of(self.by_seed(place))
         };
+        let found = if self.measure(place.0).is_share() { found.within(0.0..=1.0) } else { found };
         Estimate { high: found.high.filter(|_| !self.is_censored(place)), ..found }
     }
 

@@ -53,6 +53,19 @@ fn ahead_of(variable: &str, first: impl Iterator<Item = PathBuf>) -> std::ffi::O
     env::join_paths(first.chain(usual)).unwrap_or_default()
 }
 
+/// For asking an interpreter where it is. A version manager's shim needs the real home and its own variables. An
+/// interpreter that the student's folder brings is the student's code, and gets neither.
+pub fn confine_probe(command: &mut Command, copy: &WorkingCopy, is_the_folders: bool) {
+    let is_a_managers = |name: &str| {
+        HOMES.contains(&name)
+            || ["PYENV", "ASDF", "MISE", "XDG", "PYTHONUSERBASE"].iter().any(|start| name.starts_with(start))
+    };
+    let is_needed =
+        |name: &str| name == "PATH" || PASSED_ON.contains(&name) || (!is_the_folders && is_a_managers(name));
+    command.env_clear().envs(HOMES.map(|name| (name, copy.beside("home"))));
+    command.envs(env::vars_os().filter(|(name, _)| is_needed(&name.to_string_lossy().to_uppercase())));
+}
+
 pub fn confine(command: &mut Command, folder: &Folder) {
     let Folder { copy, switchboard, python, .. } = folder;
     let beside_python = python.path().and_then(|path| path.parent()).map(PathBuf::from);

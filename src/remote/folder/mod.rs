@@ -31,6 +31,7 @@ pub use session::{Harness, Note, Session, Settings, locked};
 use switchboard::Switchboard;
 pub use switchboard::{Request, Response};
 
+use super::patience;
 use crate::domain::random::{Stream, stream};
 use crate::domain::{Price, SecretKey};
 use crate::haggle::{Fault, Played};
@@ -38,12 +39,6 @@ use crate::haggle::{Fault, Played};
 /// The kit's own limits.
 const CARD_SECONDS: f64 = 60.0;
 const ORDER_SECONDS: f64 = 300.0;
-
-/// `TRUSTMARKET_TIMEOUT`, or else the kit's limit.
-pub fn patience(usual_seconds: f64) -> Duration {
-    let seconds = std::env::var("TRUSTMARKET_TIMEOUT").ok().and_then(|seconds| seconds.parse().ok());
-    Duration::try_from_secs_f64(seconds.unwrap_or(usual_seconds)).unwrap_or(Duration::MAX)
-}
 
 /// The part that one copy of a folder plays.
 pub struct Part<'a> {

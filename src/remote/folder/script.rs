@@ -3,16 +3,19 @@
 use std::collections::BTreeMap;
 use std::env;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
-use std::sync::{LazyLock, Mutex};
+use std::process::Command;
+use std::sync::{Arc, LazyLock, Mutex, OnceLock};
 
 use anyhow::Context;
 use regex::{Captures, Regex};
 
 use super::copy::WorkingCopy;
+use super::process::{Log, Process};
 use super::session::{Notebook, locked};
 use super::{Manifest, environment};
-use crate::remote::python;
+use crate::remote::{patience, python};
+
+const PROBE_SECONDS: f64 = 20.0;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(text).expect("a fixed pattern")
@@ -44,17 +47,21 @@ struct Located {
 }
 
 /// Asks an interpreter where it really is, once: a version manager's shim would not find it from the scratch home.
-fn located(candidate: &Path) -> Option<Located> {
-    static KNOWN: Mutex<BTreeMap<PathBuf, Option<Located>>> = Mutex::new(BTreeMap::new());
+fn located(candidate: &Path, copy: &WorkingCopy) -> Option<Located> {
+    static KNOWN: Mutex<BTreeMap<PathBuf, Arc<OnceLock<Option<Located>>>>> = Mutex::new(BTreeMap::new());
     let ask = || {
         let probe = "import site,sys;print(sys.executable);print(site.getuserbase())";
         let mut command = Command::new(candidate);
-        command.args(["-I", "-B", "-X", "utf8", "-c", probe]).stdin(Stdio::null());
-        let printed = String::from_utf8(command.output().ok().filter(|output| output.status.success())?.stdout).ok()?;
-        let mut lines = printed.lines().map(PathBuf::from);
-        Some(Located { path: lines.next()?, user_base: lines.next()? })
+        command.args(["-I", "-B", "-X", "utf8", "-c", probe]);
+        environment::confine_probe(&mut command, copy, candidate.starts_with(copy.original()));
+        let process = Process::spawn(command, Arc::new(Log::new(None))).ok()?;
+        process.wait(patience(PROBE_SECONDS)).ok().filter(|status| status.success())?;
+        let printed = process.output();
+        let mut lines = printed.lines().rev().map(PathBuf::from);
+        Some(Located { user_base: lines.next()?, path: lines.next()? })
     };
-    locked(&KNOWN).entry(candidate.to_owned()).or_insert_with(ask).clone()
+    let answer = locked(&KNOWN).entry(candidate.to_owned()).or_default().clone();
+    answer.get_or_init(ask).clone()
 }
 
 fn interpreter_in(word: &Captures) -> Option<String> {
@@ -71,10 +78,10 @@ impl Python {
             return Ok(none);
         };
         let is_path = named.contains(['/', '\\']);
-        let as_named = located(&if is_path { copy.original().join(&named) } else { named.clone().into() });
+        let as_named = located(&if is_path { copy.original().join(&named) } else { named.clone().into() }, copy);
         let own = || {
             let places = [".venv/bin/python", "venv/bin/python", ".venv/Scripts/python.exe", "venv/Scripts/python.exe"];
-            places.iter().find_map(|place| located(&copy.original().join(place)))
+            places.iter().find_map(|place| located(&copy.original().join(place), copy))
         };
         let found = match env::var_os("TRUSTMARKET_PYTHON") {
             _ if is_path && as_named.is_some() => as_named.clone(),
@@ -83,7 +90,7 @@ impl Python {
         };
         let Located { path, user_base } = match found {
             Some(found) => found,
-            None => located(python::interpreter()?).context("Python did not start")?,
+            None => located(python::interpreter()?, copy).context("Python did not start")?,
         };
         if as_named.is_none() {
             notes.add(format!("`{named}` is no working Python on this machine, so {} ran it", path.display()));

@@ -146,7 +146,7 @@ impl Canvas {
         self.paint(BitMapBackend::with_buffer(&mut pixels, (WIDTH as u32, HEIGHT as u32)), true)?;
         let mut encoder = png::Encoder::new(&mut bytes, WIDTH as u32, HEIGHT as u32);
         encoder.set_color(png::ColorType::Rgb);
-        encoder.set_deflate_compression(png::DeflateCompression::Level(2));
+        encoder.set_deflate_compression(png::DeflateCompression::Level(1));
         encoder.set_filter(png::Filter::Up);
         encoder.write_header()?.write_image_data(&pixels)?;
         Ok(bytes)

@@ -64,7 +64,7 @@ impl Lines {
         )
         .rounded();
         let (x, x_ticks) = if self.x_names.is_empty() {
-            let x = Scale::over(points().map(|point| point.x), area.width() / 220);
+            let x = Scale::over(points().map(|point| point.x), area.width() / 140);
             (x, x.ticks(Unit::Number))
         } else {
             let x = Scale::over([-0.25, self.x_names.len() as f64 - 0.85], 2);
@@ -142,18 +142,25 @@ impl Scatter {
         dots()
             .filter(|(dot, _)| dot.label.is_none())
             .for_each(|(dot, point)| canvas.dot(frame.at(point.x, point.y), 7, dot.colour));
-        let mut taken: Vec<Area> = Vec::new();
+        let around = |(x, y): Pixel| Area { left: x - 10, top: y - 10, right: x + 10, bottom: y + 10 };
+        let mut taken: Vec<Area> = dots()
+            .filter(|(dot, _)| dot.label.is_some())
+            .map(|(_, point)| around(frame.at(point.x, point.y)))
+            .collect();
         for (dot, point) in dots() {
             let Some(label) = dot.label.as_ref().map(|label| fitted(label, LABEL_SIZE, 260)) else { continue };
             let ((x, y), width) = (frame.at(point.x, point.y), width_of(&label, LABEL_SIZE));
             canvas.dot((x, y), 10, dot.colour);
+            // Dots crowd along the dashes, so names go level with their dots, or below.
             let left = if x + 18 + width > area.right { x - 18 - width } else { x + 18 };
             let place = |rise: i32| Area { left, right: left + width, top: y - rise - 14, bottom: y - rise + 14 };
             let clashes = |a: &Area| {
                 taken.iter().any(|b| a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
             };
-            if let Some(free) =
-                (0..12).map(|step| place(14 + step * 15)).find(|place| !clashes(place) && place.top > area.top)
+            if let Some(free) = [0, -15, -30, 15, -45, 30, 45, 60, 75, 90]
+                .map(place)
+                .into_iter()
+                .find(|place| !clashes(place) && place.top > area.top && place.bottom < frame.area.bottom)
             {
                 canvas.line(
                     [(x, y), (if left > x { left - 3 } else { free.right + 3 }, free.centre().1)],

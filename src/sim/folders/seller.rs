@@ -9,7 +9,8 @@ use super::bulletin::local_url;
 use crate::a2a::http::{Peer, RemoteShop};
 use crate::domain::{Price, Role, SecretKey, ShopId, Text};
 use crate::haggle::{Act, Bill, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
-use crate::remote::folder::{Folder, Seller, patience};
+use crate::remote::folder::{Folder, Seller};
+use crate::remote::patience;
 
 /// How long a seller may think over one offer.
 const ANSWER_SECONDS: f64 = 120.0;

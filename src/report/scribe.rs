@@ -1,0 +1,102 @@
+//! Writes the ledger, the trades and the trace as the run goes, so that memory does not grow with them.
+
+use std::fs::File;
+use std::io::{BufWriter, Write};
+
+use anyhow::Context;
+
+use super::csv;
+use super::trace::{self, Trace, cents};
+use crate::config::Scenario;
+use crate::domain::Text;
+use crate::ledger;
+use crate::market::{Chain, Effect, Entry, Event, Verdict};
+use crate::sim::Trade;
+use crate::system::out_dir::OutDir;
+use crate::system::terminal;
+
+const TRADES: &str = "trades.csv";
+const TRADE_COLUMNS: &str = "result,round,ts,order,buyer,buyer_strategy,shop,shop_role,item,budget,reserve,ending,offers,\
+agreed,billed,quality,surplus,profit,cheated,stars,verified,counted,review_shown";
+
+/// An entry that is not yet written.
+pub struct Pending {
+    pub entry: Entry,
+    pub effect: Effect,
+    /// The trade, and the name of its shop.
+    pub trade: Option<(Trade, Text)>,
+    pub listed: Option<Vec<Text>>,
+}
+
+pub struct Scribe<'a> {
+    scenario: &'a Scenario,
+    out: &'a OutDir,
+    line: Vec<u8>,
+    ledger: BufWriter<File>,
+    /// The trades and the trace, which a blind run leaves out.
+    truth: Option<(csv::Writer, BufWriter<File>)>,
+}
+
+impl<'a> Scribe<'a> {
+    pub fn new(scenario: &'a Scenario, hides_truth: bool, out: &'a OutDir) -> anyhow::Result<Self> {
+        let open_truth =
+            || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
+        let (ledger, truth) = (out.create(ledger::FILE_NAME)?, (!hides_truth).then(open_truth).transpose()?);
+        Ok(Scribe { scenario, out, line: Vec::new(), ledger, truth })
+    }
+
+    /// Gives the end of the ledger.
+    pub fn write_all(mut self, ticks: impl IntoIterator<Item = Vec<Pending>>) -> anyhow::Result<Chain> {
+        let (mut chain, progress) = (Chain::default(), terminal::progress(self.scenario.orders(), "orders"));
+        for tick in ticks {
+            progress.inc(tick.iter().filter(|pending| matches!(pending.entry.event, Event::Order(_))).count() as u64);
+            for pending in tick {
+                self.line.clear();
+                chain.seal(&pending.entry, &mut self.line);
+                self.ledger.write_all(&self.line).with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
+                self.write_truth(pending)?;
+            }
+        }
+        self.ledger.flush().with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
+        if let Some((trades, trace)) = &mut self.truth {
+            trades.flush().with_context(|| self.out.cannot_write(TRADES))?;
+            trace.flush().with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
+        }
+        Ok(chain)
+    }
+
+    fn write_truth(&mut self, Pending { entry, effect, trade, listed }: Pending) -> anyhow::Result<()> {
+        let (Some((trades, trace)), Event::Result(verdict), Some((trade, shop))) =
+            (&mut self.truth, entry.event, trade)
+        else {
+            return Ok(());
+        };
+        let Verdict { id, order, buyer, stars, verified, .. } = verdict;
+        let buyer_strategy = trade.buyer_group.map_or("sybil", |group| &self.scenario.buyers[group].strategy);
+        let shop_role = trade.shop_group.map_or("", |group| &self.scenario.shops[group].strategy);
+        let names = [&buyer, buyer_strategy, &shop, shop_role, &self.scenario.items[trade.item].name].map(csv::text);
+        let haggle = (
+            order.is_some().then_some(trade.budget),
+            trade.reserve,
+            trade.ending,
+            trade.haggle.offers.len(),
+            trade.haggle.agreed(),
+        );
+        let goods = (trade.billed, trade.quality, cents(trade.surplus()), cents(trade.profit()), trade.cheated);
+        let row = (
+            (id, entry.round, entry.ts, &order),
+            names,
+            haggle,
+            goods,
+            (stars, verified, effect.counted, effect.review_accepted),
+        );
+        trades.serialize(row).with_context(|| self.out.cannot_write(TRADES))?;
+        if let Some(order) = order {
+            self.line.clear();
+            serde_json::to_writer(&mut self.line, &Trace::new(order, listed, trade))?;
+            self.line.push(b'\n');
+            trace.write_all(&self.line).with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
+        }
+        Ok(())
+    }
+}
