@@ -12,7 +12,14 @@ ROOT = Path(__file__).resolve().parent.parent
 GALLERY = ROOT / "results/gallery"
 CLASS_CHARTS = ["rise-and-fall", "round-0-prices"]
 # The chart that stands for each study. A study that is not here gets its first by name.
-STUDY_CHARTS = {"milking": "remedies", "lemons": "unravelling", "blame": "causes", "fake-reviews": "shares"}
+STUDY_CHARTS = {
+    "blame": "causes",
+    "fake-reviews": "shares",
+    "identity": "stops",
+    "lemons": "unravelling",
+    "milking": "remedies",
+    "permits": "crowding",
+}
 
 
 def make(command: list[str], scratch: Path) -> dict[str, bytes]:

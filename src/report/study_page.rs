@@ -70,27 +70,37 @@ impl<'a> StudyPage<'a> {
     /// The figure behind a verdict, in a sentence.
     fn evidence(&self, claim: &Claim, judged: Judged) -> String {
         let (lang, study) = (self.charts.lang, self.charts.findings.study);
-        let quantity = |measure: &str, arm: &str, round: Option<usize>| {
-            let what = study.measure(measure).map(|measure| self.charts.measure_label(measure)).unwrap_or_default();
-            let (arm, round) = (
-                study.cell(arm).map(|cell| self.charts.cell_label(cell)).unwrap_or_default(),
-                round.map(|round| format!(", Round {round}")),
-            );
-            format!("{what} ({arm}{})", round.unwrap_or_default())
+        let what = |measure: &str| {
+            study.measure(measure).map(|measure| self.charts.measure_label(measure)).unwrap_or_default()
         };
-        let (own, figure) = (
-            quantity(&claim.measure, &claim.arm, claim.round),
-            with_interval(judged.found, self.unit_of(&claim.measure)),
-        );
+        let place = |arm: &str, round: Option<usize>| {
+            let arm = study.cell(arm).map(|cell| self.charts.cell_label(cell)).unwrap_or_default();
+            round.iter().fold(arm, |arm, round| format!("{arm}, Round {round}"))
+        };
+        let (own, here) = (what(&claim.measure), place(&claim.arm, claim.round));
+        let figure = with_interval(judged.found, self.unit_of(&claim.measure));
         let measured = match &claim.minus {
-            None => tr!(lang, "{own} is {figure}.", "{own}: {figure}."),
+            None => tr!(lang, "{own}, in “{here}”: {figure}.", "‘{here}’의 {own}: {figure}."),
             Some(minus) => {
-                let other = quantity(
-                    minus.measure.as_ref().unwrap_or(&claim.measure),
-                    minus.arm.as_ref().unwrap_or(&claim.arm),
-                    minus.round.or(claim.round),
-                );
-                tr!(lang, "{own} less {other} is {figure}.", "{own} 빼기 {other}: {figure}.")
+                let other = what(minus.measure.as_ref().unwrap_or(&claim.measure));
+                let there = place(minus.arm.as_ref().unwrap_or(&claim.arm), minus.round.or(claim.round));
+                match () {
+                    () if other == own => tr!(
+                        lang,
+                        "{own}: {figure} in “{here}”, compared with “{there}”.",
+                        "{own}: ‘{there}’ 대비 ‘{here}’에서 {figure}."
+                    ),
+                    () if there == here => tr!(
+                        lang,
+                        "In “{here}”, “{own}” less “{other}” is {figure}.",
+                        "‘{here}’에서 {own} 빼기 {other}: {figure}."
+                    ),
+                    () => tr!(
+                        lang,
+                        "“{own}” in “{here}” less “{other}” in “{there}” is {figure}.",
+                        "‘{here}’의 {own} 빼기 ‘{there}’의 {other}: {figure}."
+                    ),
+                }
             }
         };
         tr!(
