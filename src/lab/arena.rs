@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{anyhow, bail, ensure};
 
 use super::batch::Batch;
-use super::score::{Card, ScoreProbe};
+use super::score::{Card, Metric, ScoreProbe};
 use crate::agents::buyers::BUYERS;
 use crate::agents::shops::SHOPS;
 use crate::config::{ATTACK_PREFIX, CLASS, Config, External, Scenario, Shelf, is_built_in};
@@ -148,6 +148,13 @@ impl Arena {
             runs[market].push(figures);
             Ok(())
         })?;
-        Ok(Card { entrant: entrant.clone(), runs })
+        let card = Card { entrant: entrant.clone(), runs };
+        let was_tried = card.estimate(Metric::headline(entrant.role), None).estimate.is_some();
+        ensure!(
+            was_tried,
+            "{} got no order in a round in which buyers choose, so there is nothing to score",
+            entrant.label()
+        );
+        Ok(card)
     }
 }
