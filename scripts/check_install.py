@@ -1,4 +1,4 @@
-"""Tries the `trustmarket` on the path from an empty folder, and requires the ledger heads that every platform must give."""
+"""Tries the `trustmarket` on the path from an empty folder, and requires the golden ledger heads."""
 
 import json
 import subprocess
