@@ -71,7 +71,7 @@ def load(path: str) -> type[Buyer | Shop]:
     if len(leaves) != 1:
         found = ", ".join(sorted(kind.__name__ for kind in leaves)) or "none"
         raise IllegalMoveError(f"a strategy file needs one subclass of Buyer or Shop, and this has {found}")
-        refuse_stray_methods(leaves[0], module, source)
+    refuse_stray_methods(leaves[0], module, source)
     return leaves[0]
 
 
