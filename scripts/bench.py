@@ -111,7 +111,7 @@ def huge() -> Iterator[Row]:
     played = ours("run market.toml --set rounds.0.orders=4000000")
     yield (
         "`run`, 4,000,000 orders",
-        f"{played.seconds:.0f} s, {played.megabytes:.0f} MB",
+        f"{played.megabytes:.0f} MB",
         "1 GB",
         played.megabytes < 1000,
     )
@@ -130,11 +130,17 @@ def models() -> Iterator[Row]:
 def python() -> Iterator[Row]:
     ours("new buyer")
     ours("new shop --shop")
-    alone = "sweep market.toml --threads 1 --seeds 4 --vary rounds.0.orders=1,10000"
-    rate = 40_000 / ours(f"{alone} --set buyers.class.strategy=buyer.py --set buyers.class.count=1").seconds
-    yield "A Python buyer's own orders, one thread", f"{rate:,.0f}/s", "5,000/s", rate >= 5000
-    rate = 40_000 / ours(f"{alone} --set shops=[{{strategy='shop.py'}}]").seconds
-    yield "A Python shop's customers, one thread", f"{rate:,.0f}/s", "", True
+
+    def per_core(threads: int, setting: str) -> float:
+        batch = f"sweep market.toml --threads {threads} --seeds {4 * threads} --vary rounds.0.orders=1,10000"
+        return 40_000 / ours(f"{batch} {setting}").seconds
+
+    buyer = "--set buyers.class.strategy=buyer.py --set buyers.class.count=1"
+    for threads in (2, 1):
+        rate = per_core(threads, buyer)
+        yield f"A Python buyer's own orders, `--threads {threads}`", f"{rate:,.0f}/s a thread", "5,000/s", rate >= 5000
+    rate = per_core(2, "--set shops=[{strategy='shop.py'}]")
+    yield "A Python shop's customers, `--threads 2`", f"{rate:,.0f}/s a thread", "", True
     seconds = ours("score buyer.py").seconds
     yield "`score` of that buyer", f"{seconds:.1f} s", "10 s", seconds < 10
     yield "`score` of that shop", f"{ours('score shop.py').seconds:.1f} s", "", True

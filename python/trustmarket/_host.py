@@ -42,7 +42,9 @@ class Wire:
         return message
 
     def write(self, message: Message) -> None:
-        line = self.encode(message).encode() + b"\n"
+        # Most answers are one price, and setting up the encoder costs more than the rest of such a call.
+        is_number = len(message) == 1 and type(message.get("value")) is int
+        line = b'{"value":%d}\n' % message["value"] if is_number else self.encode(message).encode() + b"\n"
         sys.stderr.flush()
         self.out.write(line)
         self.out.flush()
