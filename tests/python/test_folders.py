@@ -372,3 +372,16 @@ def test_a_folders_own_interpreter_sees_no_secret_either(student, play, tmp_path
     play("--buyer", folder, env={"SOME_API_KEY": "dummy-key", "HOME": "/the/real/home"})
     seen = (tmp_path / "seen").read_text()
     assert seen.strip() and "dummy-key" not in seen and "/the/real/home" not in seen
+
+
+@pytest.mark.parametrize("python", [sys.executable, os.environ.get("OLDEST_SDK_PYTHON")], ids=["newest", "1.0"])
+def test_a_folder_built_on_the_real_sdk_buys_and_sells(student, play, python):
+    if not python:
+        pytest.skip("scripts/test.py installs the oldest SDK")
+    files = {name: (ROOT / "tests/python/peers" / name).read_text() for name in ("sdk_seller.py", "sdk_buyer.py")}
+    commands = {"seller": "python sdk_seller.py {port}", "buyer": "python sdk_buyer.py {url} {item} {budget}"}
+    folder = student(files=files, market_buyer=None, **commands)
+    lamps = "--set=items=[{name='lamp', reserve=100, budgets=[140]}]"
+    for flag, column in (("--buyer", "buyer"), ("--shop", "shop")):
+        played = play(flag, folder, lamps, rules=("open",), env={"TRUSTMARKET_PYTHON": python})
+        assert any(deal[column] == "kim" and deal["counted"] == "true" for deal in played.deals)

@@ -1,6 +1,7 @@
 """A week-6 seller on the real a2a-sdk's server. It prints its URL, and then each task that is canceled."""
 
 import socket
+import sys
 
 import uvicorn
 from a2a.server.agent_execution import AgentExecutor
@@ -36,7 +37,7 @@ class Seller(AgentExecutor):
         await TaskUpdater(queue, context.task_id, context.context_id).cancel()
 
 
-listener = socket.create_server(("127.0.0.1", 0))
+listener = socket.create_server(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 0))
 url = f"http://127.0.0.1:{listener.getsockname()[1]}"
 card = AgentCard(
     name="SDK Shop",
