@@ -16,7 +16,8 @@ fn main() -> anyhow::Result<()> {
     let message = |number: u32| [number.to_le_bytes(); 20].concat();
     // Verifying takes a time that depends on the signature, and repeating one would train the branch predictor.
     let signed: Vec<_> = (0..4096).map(|number| (message(number), key.sign(&message(number)))).collect();
-    let (public, start) = (key.verifying_key(), Instant::now());
+    let public = key.verifying_key();
+    let start = Instant::now();
     (0..signatures).into_par_iter().for_each(|number| drop(black_box(key.try_sign(&message(number)))));
     (0..verifications as usize).into_par_iter().try_for_each(|number| {
         let (message, signature) = &signed[number % signed.len()];

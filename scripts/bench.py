@@ -1,6 +1,6 @@
 """Times every interface beside the Mesa baseline, in one run, and prints a Markdown table. POSIX only.
 
-Give the names of sections to run only those.
+Give the names of sections to run only those. TRUSTMARKET_0_1_0 may name a binary of that release, to compare `score` with.
 """
 
 import json
@@ -59,11 +59,13 @@ def floor(signatures: int, verifications: int) -> float:
 
 
 def signed() -> Iterator[Row]:
-    baseline, played = mesa("nacl", 100_000), ours("run market.toml --out big")
+    baseline = mesa("nacl", 100_000)
+    played = ours("run market.toml --out big")
     audit = ours("verify big --json")
     count = json.loads(audit.printed)["signatures"]
-    rate, ratio = 100_000 / played.seconds, 100_000 / played.seconds / baseline
-    yield "`run`, Ed25519, 100,000 orders", f"{rate:,.0f}/s, {ratio:.1f}× Mesa's {baseline:,.0f}", "3.5×", ratio >= 3.5
+    rate = 100_000 / played.seconds
+    ratio = rate / baseline
+    yield "`run`, Ed25519, 100,000 orders", f"{rate:,.0f}/s, {ratio:.1f}× Mesa's {baseline:,.0f}", "5×", ratio >= 5
     for name, timing, alone in (("run", played, floor(count, count)), ("verify", audit, floor(0, count))):
         over = timing.seconds / alone - 1
         yield f"`{name}` against the signature library", f"{timing.seconds:.2f} s, {over:+.0%}", "+15%", over <= 0.15
@@ -75,7 +77,7 @@ def sweep() -> Iterator[Row]:
         seconds = ours(f"sweep market.toml --seeds {seeds} --set rounds.0.orders={orders}").seconds
         rate = seeds * orders / seconds
         measured = f"{rate:,.0f}/s, {rate / baseline:.1f}× Mesa's {baseline:,.0f}"
-        yield f"`sweep`, {seeds:,} seeds of {orders:,} orders", measured, "20×", rate >= 20 * baseline
+        yield f"`sweep`, {seeds:,} seeds of {orders:,} orders", measured, "25×", rate >= 25 * baseline
 
 
 def scale() -> Iterator[Row]:
@@ -143,6 +145,9 @@ def python() -> Iterator[Row]:
     yield "A Python shop's customers, `--threads 2`", f"{rate:,.0f}/s a thread", "", True
     seconds = ours("score buyer.py").seconds
     yield "`score` of that buyer", f"{seconds:.1f} s", "10 s", seconds < 10
+    if first_release := os.environ.get("TRUSTMARKET_0_1_0"):
+        before = timed(first_release, "score", "buyer.py", "--out", "before").seconds
+        yield "The same against release 0.1.0", f"{seconds / before:.2f} of {before:.1f} s", "0.5", seconds <= before / 2
     yield "`score` of that shop", f"{ours('score shop.py').seconds:.1f} s", "", True
 
 

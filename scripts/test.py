@@ -8,11 +8,12 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+WASM = "wasm32-unknown-unknown"
 
 
-def run(*command: str | Path) -> None:
+def run(*command: str | Path, env: dict[str, str] | None = None) -> None:
     print("+", *command, flush=True)
-    if status := subprocess.run(command, cwd=ROOT).returncode:
+    if status := subprocess.run(command, cwd=ROOT, env=env).returncode:
         sys.exit(status)
 
 
@@ -35,6 +36,19 @@ def install_browser(python: Path) -> None:
         run(python, "-m", "playwright", "install", "chromium")
 
 
+def browser_toolchain() -> dict[str, str]:
+    """Installs a Rust that builds for wasm32, and gives the environment in which `cargo` is that one."""
+    own = Path.home() / ".cache/trustmarket-wasm"
+    if not (own / "lib/rustlib" / WASM).exists():
+        if shutil.which("rustup") and subprocess.run(["rustup", "target", "add", WASM], cwd=ROOT).returncode == 0:
+            return dict(os.environ)
+        if not shutil.which("micromamba"):
+            sys.exit(f"`rustup target add {WASM}` failed, and there is no micromamba to get it from conda-forge")
+        packages = ["rust=1.96", f"rust-std-{WASM}=1.96"]
+        run("micromamba", "create", "--yes", "--quiet", "--prefix", own, "--channel", "conda-forge", *packages)
+    return os.environ | {"PATH": f"{own / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+
+
 def main() -> None:
     python = environment(ROOT / ".venv", "--requirement", "tests/requirements.txt")
     # Students have both the first A2A 1.0 SDK and the newest, which differ on the wire.
@@ -46,6 +60,9 @@ def main() -> None:
     run(python, "-m", "ruff", "format", "--check")
     run(python, "-m", "ruff", "check")
     run(python, "-m", "mypy")
+    # Without `native`, the market, the engine, the lab and the reports have no I/O, so a browser can run them.
+    for_browser = ["--no-default-features", "--target", WASM, "--target-dir", "target/wasm", "--profile", "wasm-check"]
+    run("cargo", "build", "--locked", "--lib", *for_browser, env=browser_toolchain())
     run("cargo", "test", "--locked")
     run(python, "-m", "pytest", "--quiet")
 

@@ -4,18 +4,31 @@
 //! [`config::Scenario`] and call [`sim::run`]. `examples/custom_buyer.rs` does so.
 
 pub mod a2a;
-pub mod agent_kit;
 pub mod agents;
-pub mod cli;
 pub mod config;
 pub mod domain;
+pub mod engine;
 pub mod haggle;
+#[cfg(feature = "wip_lab")]
 pub mod lab;
-pub mod ledger;
+pub mod lang;
 pub mod market;
 pub mod metrics;
-pub mod remote;
+#[cfg(feature = "wip_report")]
 pub mod report;
+pub mod schema;
+
+#[cfg(feature = "wip_kit")]
+pub mod agent_kit;
+#[cfg(feature = "wip_all")]
+pub mod cli;
+#[cfg(feature = "wip_report")]
+pub mod ledger;
+#[cfg(feature = "native")]
+pub mod remote;
+#[cfg(feature = "wip_server")]
 pub mod server;
+#[cfg(feature = "native")]
 pub mod sim;
+#[cfg(feature = "native")]
 pub mod system;

@@ -2,265 +2,211 @@
 
 from __future__ import annotations
 
-import json
-import os
-import pickle
 import random
 import sys
-from collections import defaultdict
-from collections.abc import Callable
-from types import MappingProxyType, ModuleType
-from typing import Any
+from types import MappingProxyType
 
+from trustmarket._hooks import NumpySeed, prepare_workers, watch_side_effects
+from trustmarket._loading import StrategyError, base_of, load, own_methods, standard_module
+from trustmarket._memory import Memory
+from trustmarket._wire import Wire, encode
 from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Order, Outcome, Review, Shop, Visit
 
-Message = dict[str, Any]
-METHODS = {Buyer: ("choose", "offer", "accept", "review"), Shop: ("ask", "bill")}
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
 
+    Call = dict[str, Any]
 
-class IllegalMoveError(Exception):
-    """The strategy returned something that is no answer. A traceback would only show the host."""
-
-
-class Wire:
-    """The protocol's own copies of stdin and stdout. A strategy's `print` goes to stderr; `input` finds nothing."""
-
-    def __init__(self) -> None:
-        self.read_line = os.fdopen(os.dup(0), "rb").readline
-        self.out = os.fdopen(os.dup(1), "wb")
-        os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
-        os.dup2(2, 1)
-        sys.stdout = sys.stderr
-        self.decode = json.JSONDecoder().raw_decode
-        self.encode = json.JSONEncoder(allow_nan=False, separators=(",", ":"), default=plain).encode
-
-    def read(self) -> Message:
-        line = self.read_line()
-        if not line:
-            os._exit(0)
-        message: Message = self.decode(line.decode())[0]
-        return message
-
-    def write(self, message: Message) -> None:
-        # Most answers are one price, and setting up the encoder costs more than the rest of such a call.
-        is_number = len(message) == 1 and type(message.get("value")) is int
-        line = b'{"value":%d}\n' % message["value"] if is_number else self.encode(message).encode() + b"\n"
-        sys.stderr.flush()
-        self.out.write(line)
-        self.out.flush()
-
-
-def plain(value: Any) -> Any:
-    """NumPy's numbers are as good as Python's."""
-    if hasattr(value, "item") and hasattr(value, "dtype"):
-        return value.item()
-    raise IllegalMoveError(f"returned {value!r}, which is no answer")
-
-
-def load(path: str) -> type[Buyer | Shop]:
-    module = ModuleType("strategy")
-    module.__file__ = path
-    sys.modules[module.__name__] = module
-    sys.path.insert(0, os.path.dirname(path))
-    with open(path, "rb") as file:
-        source = file.read()
-    if b"\0" in source:
-        raise IllegalMoveError("Python cannot read this file; save it as UTF-8")
-    exec(compile(source, path, "exec", dont_inherit=True), module.__dict__)
-    own = {kind for kind in vars(module).values() if isinstance(kind, type) and kind.__module__ == module.__name__}
-    strategies = {kind for kind in own if issubclass(kind, Buyer | Shop)}
-    leaves = [kind for kind in strategies if not strategies.intersection(kind.__subclasses__())]
-    if len(leaves) != 1:
-        found = ", ".join(sorted(kind.__name__ for kind in leaves)) or "none"
-        raise IllegalMoveError(f"a strategy file needs one subclass of Buyer or Shop, and this has {found}")
-    refuse_stray_methods(leaves[0], module, source)
-    return leaves[0]
-
-
-def refuse_stray_methods(kind: type[Buyer | Shop], module: ModuleType, source: bytes) -> None:
-    """The house would stand in for a method that is misspelt or not indented, and the score would be the house's."""
-    base = Buyer if issubclass(kind, Buyer) else Shop
-    missing = [name for name in METHODS[base] if getattr(kind, name) is getattr(base, name)]
-    for name in missing:
-        if callable(vars(module).get(name)) and source.count(f"{name}(".encode()) == 1:
-            raise IllegalMoveError(f"`{name}` is outside the class {kind.__name__}, so it would never run; indent it")
-    for name, value in vars(kind).items():
-        if callable(value) and name not in METHODS[base] and name[0] != "_" and f".{name}".encode() not in source:
-            import difflib  # It is slow to load, and most runs never need it.
-
-            for meant in difflib.get_close_matches(name.lower(), missing, n=1, cutoff=0.75):
-                raise IllegalMoveError(f"`{name}` would never run; did you mean `{meant}`?")
-
-
-class Memory:
-    """Keeps a strategy's attributes in a file, for class, where each order is a new process.
-
-    Only those that have changed since `__init__` are kept, so that editing a constant there still takes effect.
-    """
-
-    def __init__(self, path: str, strategy: Buyer | Shop, supplied: set[str]) -> None:
-        self.path, self.attributes, self.left_out = path, vars(strategy), supplied - {"rng"}
-        self.fresh = self.pickled()
-        if not os.path.exists(path):
-            return
-        try:
-            with open(path, "rb") as file:
-                dice, kept = pickle.load(file)
-            random.setstate(dice)
-            for name, pickled in kept.items():
-                self.restore(name, pickle.loads(pickled))
-        except Exception as error:
-            raise IllegalMoveError(f"cannot recall {path} ({error}); move it away to start afresh") from error
-
-    def restore(self, name: str, value: Any) -> None:
-        fresh = self.attributes.get(name)
-        if isinstance(fresh, defaultdict) and isinstance(value, dict):
-            value = defaultdict(fresh.default_factory, value)
-        self.attributes[name] = value
-
-    def pickled(self) -> dict[str, bytes]:
-        pickled = {}
-        for name in self.attributes.keys() - self.left_out:
-            value = self.attributes[name]
-            try:
-                # Pickle refuses a defaultdict made with a lambda. `__init__` supplies that again.
-                has_lambda = isinstance(value, defaultdict) and "<lambda>" in repr(value.default_factory)
-                pickled[name] = pickle.dumps(dict(value) if has_lambda else value)
-            except Exception as error:
-                self.left_out.add(name)
-                print(f"self.{name} is not remembered: {error}")
-        return pickled
-
-    def save(self) -> None:
-        changed = {name: pickled for name, pickled in self.pickled().items() if pickled != self.fresh.get(name)}
-        try:
-            with open(self.path + "-partial", "wb") as file:
-                pickle.dump((random.getstate(), changed), file)
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(file.name, self.path)
-        except OSError as error:  # A deal may be done by now, and must still be reported.
-            print(f"cannot save {self.path}: {error}")
+TEXT_CHARS = 400
+NO_DETAILS = [None] * 4
+# Makes a named tuple from all its fields, in half the time that its own constructor takes.
+record = tuple.__new__
 
 
 class Host:
-    def __init__(self, wire: Wire, kind: type[Buyer | Shop]) -> None:
+    """Each call has a method, which gives the members of its answer as JSON text."""
+
+    def __init__(self, wire: Wire, kind: type[Buyer | Shop], numpy_seed: NumpySeed) -> None:
         self.wire = wire
         self.kind = kind
+        self.numpy_seed = numpy_seed
         self.strategy: Any = None
         self.order: Order | None = None
         self.shops: dict[int, Listing] = {}
         self.listed: list[int] = []
         self.own_id = 0
-        self.house_answer: Message | None = None
+        self.house_answer: Call | None = None
         self.memory: Memory | None = None
+        self.has_side_effect_to_tell = False
 
     def serve(self) -> None:
-        base = Buyer if issubclass(self.kind, Buyer) else Shop
-        methods = [name for name in METHODS[base] if getattr(self.kind, name) is not getattr(base, name)]
-        self.wire.write({"protocol": 1, "role": base.__name__.lower(), "methods": methods, "view": self.kind.view})
-        handlers: dict[str, Callable[[Message], Message]] = {name: getattr(self, name) for name in ["start", *methods]}
+        methods = own_methods(self.kind)
+        role = base_of(self.kind).__name__.lower()
+        self.wire.write(encode({"protocol": 1, "role": role, "methods": methods, "view": self.kind.view}))
+        handlers = {name: getattr(self, name) for name in ["start", *methods]}
+        read = self.wire.read
+        write = self.wire.write
         while True:
-            call = self.wire.read()
+            call = read()
             self.house_answer = None
-            self.hear(call)
+            if "order" in call:
+                self.order = Order(**call["order"])
+            if "changes" in call:
+                self.update_shops(call["changes"])
             answer = handlers[call["call"]](call)
             if self.memory:
                 self.memory.save()
-            self.wire.write(answer)
+            if self.has_side_effect_to_tell:
+                self.has_side_effect_to_tell = False
+                answer += ',"side_effects":true'
+            write(f"{{{answer}}}")
 
     def ask_house(self) -> Any:
         if self.house_answer is None:
-            self.wire.write({"house": True})
+            self.wire.write('{"house":true}')
             self.house_answer = self.wire.read()
         return self.house_answer["house"]
 
-    def hear(self, call: Message) -> None:
-        if "order" in call:
-            self.order = Order(**call["order"])
-        for change in call.get("changes", ()):
-            self.own_id = key = change["id"]
+    def note_side_effect(self) -> None:
+        self.has_side_effect_to_tell = True
+
+    def update_shops(self, changes: list[Call]) -> None:
+        for change in changes:
+            key = self.own_id = change["id"]
             old = self.shops.get(key) or Listing(key, deals=0, reviews=(), **change["card"])
-            reviews = tuple([Review(*review) for review in change["reviews"]]) + old.reviews[: change["keep"]]
-            self.shops[key] = Listing(key, old.name, old.url, old.notice, change["deals"], reviews)
-        if "market_deals" in call:
-            shop, me = self.strategy, self.me()
-            visits = [Visit(*visit) for visit in call.get("visits", ())]
-            shop.visits.extend(visits)
-            shop.sales.extend(visit for visit in visits if visit.price is not None)
-            shop.round, shop.market_deals = call["round"], call["market_deals"]
-            shop.reviews, shop.deals = me.reviews, me.deals
+            new = [record(Review, review + NO_DETAILS if len(review) == 3 else review) for review in change["reviews"]]
+            reviews = (*new, *old.reviews[: change["keep"]])
+            self.shops[key] = record(Listing, (key, old.name, old.url, old.notice, change["deals"], reviews))
 
-    def me(self) -> Listing:
-        return self.shops.get(self.own_id) or Listing(0, self.strategy.name, "", "", 0, ())
+    def update_own_record(self, call: Call) -> Listing:
+        """Tells a shop its news, and gives its own listing."""
+        shop = self.strategy
+        me = self.shops.get(self.own_id) or Listing(0, shop.name, "", "", 0, ())
+        for fields in call.get("visits", ()):
+            visit = record(Visit, fields)
+            shop.visits.append(visit)
+            if visit.price is not None:
+                shop.sales.append(visit)
+        shop.round = call["round"]
+        shop.market_deals = call["market_deals"]
+        shop.reviews = me.reviews
+        shop.deals = me.deals
+        return me
 
-    def haggle(self, call: Message) -> Haggle:
-        fields = call["haggle"]
-        fields["asks"], fields["offers"] = tuple(fields["asks"]), tuple(fields["offers"])
-        return Haggle(shop=self.shops[call["shop"]] if "shop" in call else self.me(), **fields)
-
-    def start(self, call: Message) -> Message:
-        memory_path = call["params"].pop("_memory", None)
+    def start(self, call: Call) -> str:
+        seed = call["seed"]
+        state_file = call["params"].pop("_memory", None)
         # These are set before __init__ runs, so that it can use them and need not call super().
-        self.strategy = strategy = self.kind.__new__(self.kind)
-        strategy.name, strategy.params = call["name"], MappingProxyType(call["params"])
-        strategy.rng, strategy._house = random.Random(call["seed"]), self.ask_house
-        random.seed(call["seed"] + 1)
+        strategy = self.strategy = self.kind.__new__(self.kind)
+        strategy.name = call["name"]
+        strategy.params = MappingProxyType(call["params"])
+        strategy.rng = random.Random(seed)
+        strategy._house = self.ask_house
         if isinstance(strategy, Shop):
-            strategy.visits, strategy.sales, strategy.reviews = [], [], ()
+            strategy.visits = []
+            strategy.sales = []
+            strategy.reviews = ()
             strategy.round = strategy.deals = strategy.market_deals = 0
         supplied = set(vars(strategy))
+        random.seed(seed + 1)
+        self.numpy_seed.set(seed)
+        watch_side_effects(state_file, self.note_side_effect)
         self.strategy.__init__()
-        self.memory = Memory(memory_path, strategy, supplied) if memory_path else None
-        return {}
+        if state_file:
+            self.memory = Memory(state_file, strategy, supplied)
+            # A class agent starts with the same seed for every order, and must not draw the same numbers each time.
+            if self.memory.earlier_starts:
+                self.numpy_seed.set(seed + self.memory.earlier_starts)
+        return f'"notice":{encode(notice_of(strategy))}'
 
-    def choose(self, call: Message) -> Message:
+    def choose(self, call: Call) -> str:
         self.listed = call.get("listed", self.listed)
-        choice = self.strategy.choose(self.order, [self.shops[key] for key in self.listed])
-        shop, reason = choice if type(choice) is tuple and len(choice) == 2 else (choice, "")
+        shop = choice = self.strategy.choose(self.order, list(map(self.shops.__getitem__, self.listed)))
+        reason = ""
+        if type(choice) is tuple and len(choice) == 2:
+            shop = choice[0]
+            reason = f',"reason":{encode(str(choice[1])[:TEXT_CHARS])}'
         if not isinstance(shop, Listing):
-            raise IllegalMoveError(f"choose returned {choice!r}; return one of `shops`")
-        return {"value": shop.id, "reason": str(reason)}
+            raise StrategyError(
+                f"choose returned {choice!r}; return one of `shops`",
+                f"choose는 `shops` 중 하나를 돌려주어야 합니다. 돌려준 값: {choice!r}",
+            )
+        return value(shop.id) + reason
 
-    def offer(self, call: Message) -> Message:
-        price = self.strategy.offer(self.order, self.haggle(call))
-        return {"value": {"final": price} if isinstance(price, Final) else price}
+    def offer(self, call: Call) -> str:
+        price = self.strategy.offer(self.order, read_haggle(call["haggle"], self.shops[call["shop"]]))
+        return value({"final": price} if isinstance(price, Final) else price)
 
-    def accept(self, call: Message) -> Message:
-        return {"value": self.strategy.accept(self.order, call["outcome"]["agreed"], call["outcome"]["billed"])}
+    def accept(self, call: Call) -> str:
+        return value(self.strategy.accept(self.order, call["outcome"]["agreed"], call["outcome"]["billed"]))
 
-    def review(self, call: Message) -> Message:
-        haggle = self.haggle(call)
-        rating = self.strategy.review(self.order, Outcome(haggle.shop, haggle, **call["outcome"]))
-        return {"value": (rating, "") if isinstance(rating, int) else rating}
+    def review(self, call: Call) -> str:
+        shop = self.shops[call["shop"]]
+        rating = self.strategy.review(self.order, Outcome(shop, read_haggle(call["haggle"], shop), **call["outcome"]))
+        if isinstance(rating, int):
+            rating = (rating, "")
+        if isinstance(rating, (tuple, list)) and len(rating) == 2 and isinstance(rating[1], str):
+            return f'"value":[{encode(rating[0])},{encode(rating[1][:TEXT_CHARS])}]'
+        return value(rating)
 
-    def ask(self, call: Message) -> Message:
-        return {"value": self.strategy.ask(Item(**call["item"]), self.haggle(call))}
+    def ask(self, call: Call) -> str:
+        me = self.update_own_record(call)
+        return value(self.strategy.ask(Item(**call["item"]), read_haggle(call["haggle"], me)))
 
-    def bill(self, call: Message) -> Message:
+    def bill(self, call: Call) -> str:
+        self.update_own_record(call)
         bill = self.strategy.bill(Item(**call["item"]), call["agreed"])
-        return {"value": (bill if isinstance(bill, Bill) else Bill(bill))._asdict()}
+        # A bare price names no quality, so the shop delivers its usual one.
+        return value(bill._asdict() if isinstance(bill, Bill) else {"price": bill, "signed": True})
 
 
-def describe(error: BaseException) -> Message:
-    import traceback  # It is slow to load, and most runs never need it.
+def value(answer: object) -> str:
+    return f'"value":{answer if type(answer) is int else encode(answer)}'
 
-    if isinstance(error, IllegalMoveError):
-        return {"error": str(error)}
+
+def read_haggle(fields: Call, shop: Listing) -> Haggle:
+    asks = tuple(fields["asks"])
+    offers = tuple(fields["offers"])
+    get = fields.get
+    return record(
+        Haggle, (asks, offers, fields["text"], shop, get("offer_limit"), get("quality"), get("is_final", False))
+    )
+
+
+def notice_of(strategy: Buyer | Shop) -> str | None:
+    if not isinstance(strategy, Shop):
+        return None
+    notice = strategy.params.get("notice", strategy.notice)
+    if notice is not None and not isinstance(notice, str):
+        raise StrategyError(
+            'a shop\'s `notice` is a text, and no method or other value; write notice = "..." in the class',
+            '가게의 `notice`는 메서드나 다른 값이 아닌 글이어야 합니다. 클래스에 notice = "..."처럼 적으세요',
+        )
+    return notice and notice[:TEXT_CHARS]
+
+
+def describe(error: BaseException) -> dict[str, str]:
+    if isinstance(error, StrategyError):
+        return {"error": error.args[0][:2_000], "error_ko": error.args[1][:2_000]}
+    traceback = standard_module("traceback")
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename != "<trustmarket>"]
     lines = [*traceback.format_list(frames[-20:]), *traceback.format_exception_only(error)]
     text = "Traceback (most recent call last):\n" + "".join(lines)
-    return {"error": f"raised {type(error).__name__}", "traceback": text[:20_000].encode(errors="replace").decode()}
+    return {
+        "error": f"raised {type(error).__name__}",
+        "error_ko": f"{type(error).__name__} 예외가 났습니다",
+        "traceback": text[:20_000].encode(errors="replace").decode(),
+    }
 
 
 def main() -> None:
     wire = Wire()
+    path = sys.argv[1]
     random.seed(0)  # For draws made while the file loads, before a run has given its seed.
+    numpy_seed = NumpySeed()
+    prepare_workers(path)
     try:
-        Host(wire, load(sys.argv[1])).serve()
+        Host(wire, load(path), numpy_seed).serve()
     except BaseException as error:  # sys.exit() in a strategy is a fault too.
-        wire.write(describe(error))
-
-
-if __name__ == "__main__":
-    main()
+        wire.write(encode(describe(error)))

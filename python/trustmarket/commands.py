@@ -7,7 +7,7 @@ import os
 import shutil
 import subprocess
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from importlib import metadata
 from pathlib import Path
@@ -39,19 +39,46 @@ def environment() -> dict[str, str]:
     return {"TRUSTMARKET_PYTHON": sys.executable, **os.environ}
 
 
+def plain(value: Any) -> Any:
+    """NumPy's and pandas' values as Python's own."""
+    return value.tolist() if hasattr(value, "tolist") else value
+
+
+def is_several(value: Any) -> bool:
+    return isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping)
+
+
+def several(value: Any) -> list[Any]:
+    """The members of a list, a range or an array. Any other value stands alone."""
+    value = plain(value)
+    return list(value) if is_several(value) else [value]
+
+
+def toml(value: Any) -> str:
+    value = plain(value)
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{toml(str(key))} = {toml(each)}" for key, each in value.items()) + "}"
+    if is_several(value):
+        return "[" + ", ".join(map(toml, value)) + "]"
+    if isinstance(value, float):
+        return repr(value)
+    if value is None:
+        raise ValueError("a config has no None; leave the key out")
+    return json.dumps(value, ensure_ascii=False, default=str)
+
+
 def flags(options: Mapping[str, Any]) -> Iterator[str]:
-    for name, value in options.items():
+    for name, given in options.items():
         flag = "--" + name.replace("_", "-")
+        value = plain(given)
         if isinstance(value, Mapping):
             for key, setting in value.items():
-                settings = setting if name == "vary" else [setting]
-                yield f"{flag}={key}=" + ",".join(
-                    json.dumps(each, ensure_ascii=False, default=str) for each in settings
-                )
-        elif isinstance(value, bool) or value is None:
-            yield from [flag] if value else []
-        else:
-            yield from (f"{flag}={each}" for each in (value if isinstance(value, list | tuple) else [value]))
+                settings = several(setting) if name == "vary" else [setting]
+                yield f"{flag}={key}=" + ",".join(map(toml, settings))
+        elif value is True:
+            yield flag
+        elif value is not False and value is not None:
+            yield from (f"{flag}={each}" for each in several(value))
 
 
 def call(command: str, *arguments: Word, **options: Any) -> str:

@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
-import random
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from trustmarket._records import NamedTuple
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    import random
+    from collections.abc import Callable, Mapping, Sequence
+    from typing import Any
 
 
 class Order(NamedTuple):
@@ -70,6 +74,8 @@ class Outcome(NamedTuple):
     billed: int | None
     quality: float | None
     """From 0 to 1, once paid for. None over A2A, which does not carry it."""
+    signed: bool | None = None
+    """Whether the shop signed the receipt. None if there is no receipt. Round 2 counts no unsigned one."""
 
 
 class Item(NamedTuple):
@@ -96,7 +102,7 @@ class Strategy:
     params: Mapping[str, Any]
     """The `params` of its config entry."""
     rng: random.Random
-    """Seeded for each run, as is the `random` module."""
+    """Seeded for each run, as are the `random` module and NumPy."""
     view: str = "class"
     """Set it to "full" to need whole histories, with authors, items, prices and times."""
     _house: Callable[[], Any]
@@ -128,6 +134,8 @@ class Buyer(Strategy):
 class Shop(Strategy):
     """Each method left out behaves as the `honest` house shop does, and so does `super()`."""
 
+    notice: str | None = None
+    """What its card ends in. `params.notice` in a config replaces it."""
     round: int
     visits: Sequence[Visit]
     """Every customer so far, oldest first."""

@@ -5,8 +5,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use url::Url;
 
-use super::{Front, VERSION, rpc};
+use super::{VERSION, rpc};
 use crate::domain::{Text, clipped};
+use crate::lang::msg;
 
 /// Where the card is, from the shop's URL.
 pub const CARD_PATH: &str = "/.well-known/agent-card.json";
@@ -30,6 +31,9 @@ pub struct Interface {
     pub url: String,
     pub protocol_binding: Text,
     pub protocol_version: Text,
+    /// Every call to this interface must name it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub tenant: Option<Text>,
 }
 
 impl Interface {
@@ -40,17 +44,18 @@ impl Interface {
 
 impl Card {
     /// The card of a shop of ours that callers reach at `url`.
-    pub fn of(front: &Front, url: &str) -> Self {
-        let about = format!("Sells: {}. Name an item, then send offers as numbers.", front.stock());
+    pub(super) fn of(name: &str, stock: &str, notice: Option<Text>, url: &str) -> Self {
+        let about = format!("Sells: {stock}. Name an item, then send offers as numbers.");
         let skill = json!({"id": "haggle", "name": "Haggle", "description": about, "tags": ["shop", "negotiation"]});
         Card {
-            name: front.name.into(),
-            description: front.shop.notice().iter().fold(about, |about, notice| format!("{about} {notice}")),
+            name: name.into(),
+            description: notice.iter().fold(about, |about, notice| format!("{about} {notice}")),
             version: env!("CARGO_PKG_VERSION").into(),
             supported_interfaces: vec![Interface {
                 url: format!("{}/", url.trim_end_matches('/')),
                 protocol_binding: "JSONRPC".into(),
                 protocol_version: VERSION.into(),
+                tenant: None,
             }],
             capabilities: json!({"streaming": false, "pushNotifications": false}),
             default_input_modes: vec!["text/plain".into()],
@@ -59,16 +64,32 @@ impl Card {
         }
     }
 
-    /// Where to post: the first interface. As in the kit, it must have the host name that the shop is listed under.
+    /// The first interface that we speak. A card that marks none so gets its first tried, as the kit does.
+    pub fn interface(&self) -> Option<&Interface> {
+        let all = &self.supported_interfaces;
+        all.iter().find(|interface| interface.is_jsonrpc_1()).or(all.first())
+    }
+
+    /// Where to post. As in the kit, it must have the host name that the shop is listed under.
     pub fn endpoint(&self, listed: &Url) -> anyhow::Result<Url> {
-        let first = self.supported_interfaces.first().context("its card has no `supportedInterfaces`")?;
-        let shown = clipped(&first.url, 200);
-        let endpoint = Url::parse(&first.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-        let endpoint = endpoint.with_context(|| format!("its card's interface `{shown}` is no HTTP or HTTPS URL"))?;
+        let interface = self.interface().with_context(|| {
+            msg!("its card has no `supportedInterfaces`", "카드에 `supportedInterfaces`가 없습니다")
+        })?;
+        let shown = clipped(&interface.url, 200);
+        let endpoint = Url::parse(&interface.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+        let endpoint = endpoint.with_context(|| {
+            msg!(
+                "its card's interface `{shown}` is no HTTP or HTTPS URL",
+                "카드의 인터페이스가 HTTP(S) URL이 아닙니다: `{shown}`"
+            )
+        })?;
         ensure!(
             endpoint.host() == listed.host(),
-            "its card's interface is {shown}, but the shop is listed at the host {}; the two host names must match",
-            listed.host_str().unwrap_or_default()
+            msg!(
+                "its card's interface is {shown}, but the shop is listed at the host {}; the two host names must match",
+                "카드의 인터페이스({shown})와 목록에 오른 호스트({})가 다릅니다. 두 호스트 이름이 같아야 합니다",
+                listed.host_str().unwrap_or_default()
+            )
         );
         Ok(endpoint)
     }

@@ -7,7 +7,7 @@ use regex::{Match, Regex};
 use crate::domain::{Price, limits};
 use crate::haggle::Ware;
 
-fn pattern(source: &str) -> Regex {
+pub(crate) fn pattern(source: &str) -> Regex {
     Regex::new(source).expect("a fixed pattern")
 }
 

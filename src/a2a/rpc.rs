@@ -71,7 +71,9 @@ impl Call<'_> {
         if has_id {
             *id = body["id"].clone();
         }
-        let Some(method) = body["method"].as_str().filter(|_| has_id && body["jsonrpc"] == "2.0") else {
+        let is_call = has_id && body["jsonrpc"] == "2.0";
+        let method = if is_call { body["method"].as_str() } else { None };
+        let Some(method) = method else {
             return Err(Code::InvalidRequest.because(r#"send one object with "jsonrpc": "2.0", an id and a method"#));
         };
         if !self.version.is_some_and(is_our_version) {

@@ -4,6 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use crate::domain::{Receipt, Text};
+use crate::haggle::{Bill, Fault, Played};
+use crate::lang::{self, msg};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -108,14 +110,28 @@ impl Task {
     }
 
     /// The receipt as the kit reads it. A week-6 one says `seller` for `shop` and has no `task`.
-    pub fn receipt(&self) -> Result<Receipt, String> {
-        let mut fields = self.raw_receipt().ok_or("no artifact has a data part with a `price`")?.clone();
+    pub fn receipt(&self) -> Result<Receipt, lang::Message> {
+        let missing = || {
+            msg!("no artifact has a data part with a `price`", "`price`가 든 data 파트가 어느 artifact에도 없습니다")
+        };
+        let mut fields = self.raw_receipt().ok_or_else(missing)?.clone();
         if !fields.contains_key("shop")
             && let Some(seller) = fields.remove("seller")
         {
             fields.insert("shop".to_owned(), seller);
         }
         fields.entry("task").or_insert_with(|| self.id.as_str().into());
-        Receipt::try_from(fields)
+        Receipt::handed_in(fields)
+    }
+
+    /// The bill of a task that has ended in a deal.
+    pub fn bill(&self) -> Played<Bill> {
+        let unusable = |why| {
+            Fault::new(msg!(
+                "made a deal with no usable receipt: {why}",
+                "거래는 했는데 쓸 수 있는 영수증이 없습니다: {why}"
+            ))
+        };
+        self.receipt().map(Bill::of_receipt).map_err(unusable)
     }
 }

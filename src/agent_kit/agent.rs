@@ -6,15 +6,14 @@ use anyhow::{bail, ensure};
 use serde_json::Value;
 
 use super::diary::Diary;
-use crate::agents::Setup;
 use crate::agents::buyers::ALL_KNOWING;
-use crate::config::{BuyerSource, Config, Group, Scenario, ShopSource, is_built_in};
+use crate::config::{Config, Scenario, is_built_in};
 use crate::domain::{Role, Text, clipped, is_valid_name, limits, sha256_hex};
+use crate::engine::{build_buyer, build_shop};
 use crate::haggle::{Buyer, Shop, Ware};
-use crate::remote::{self, Launch};
-
-/// The parameter that tells a Python strategy's host where to keep the strategy's attributes.
-const STATE_FILE_PARAM: &str = "_memory";
+use crate::lang::msg;
+use crate::market::Refusal;
+use crate::remote::{Programs, StateFiles};
 
 pub struct Agent {
     pub name: Text,
@@ -29,23 +28,31 @@ pub struct Agent {
 impl Agent {
     /// `config` gives the catalog, and `folder` holds the memory and the log.
     pub fn new(
-        (role, strategy): (Role, &str),
+        role: Role,
+        strategy: &str,
         name: Option<&str>,
-        params: impl IntoIterator<Item = (String, Value)>,
+        params: Vec<(String, Value)>,
         mut config: Config,
         folder: &Path,
     ) -> anyhow::Result<Self> {
         let is_folder = !is_built_in(role, strategy) && Path::new(strategy).is_dir();
-        ensure!(!is_folder, "{strategy} is a folder, which has commands of its own; give a built-in or a file");
+        ensure!(
+            !is_folder,
+            msg!(
+                "{strategy} is a folder, which has commands of its own; give a built-in or a file",
+                "{strategy} 경로는 폴더입니다. 내장 전략이나 파일을 주세요"
+            )
+        );
         let entry = config.add(role, strategy, Some("agent"))?;
         for (key, value) in params {
             config.set(&format!("{}s.{entry}.params.{key}", role.name()), value)?;
         }
         let stem = Path::new(strategy).file_stem().unwrap_or_default().to_string_lossy();
+
         let name = name.unwrap_or(clipped(&stem, limits::NAME_CHARS));
-        ensure!(is_valid_name(name), "a name must be 1 to {} printable characters", limits::NAME_CHARS);
+        ensure!(is_valid_name(name), Refusal::BadName);
         let folder = std::path::absolute(folder)?;
-        Ok(Agent { name: name.into(), seed: None, role, scenario: config.scenario()?, folder })
+        Ok(Agent { name: name.into(), seed: None, role, scenario: config.scenario_with_visible_cheats()?, folder })
     }
 
     /// One of its own files. A name that is no safe file name stands there as its hash.
@@ -55,44 +62,43 @@ impl Agent {
         self.folder.join(format!("{}-{name}.{ending}", self.role.name()))
     }
 
+    /// The seed that it was given, or else the one that it remembers, or else a new one.
+    pub(super) fn seed_or(&self, remembered: Option<u64>) -> anyhow::Result<u64> {
+        Ok(self.seed.or(remembered).map_or_else(getrandom::u64, Ok)?)
+    }
+
+    fn programs(&self, remembers: bool) -> Programs {
+        let state = if remembers { StateFiles::At(self.file("state")) } else { StateFiles::None };
+        Programs::default().logging_to(self.folder.clone()).keeping(state)
+    }
+
     /// A buyer with no `past` keeps no memory either.
     pub(super) fn buyer(&self, seed: u64, past: Option<&Diary>) -> anyhow::Result<Box<dyn Buyer>> {
-        let group = self.entry(&self.scenario.buyers, past.is_some());
-        ensure!(group.source.choosing.spec.name != ALL_KNOWING, "`{ALL_KNOWING}` needs what only a simulation knows");
-        let setup = group.setup(seed, 0, &self.name);
-        let assemble = || past.map_or_else(|| group.source.assemble(&setup), |past| past.recall(&group.source, setup));
-        match &group.source.player {
-            BuyerSource::BuiltIn => Ok(Box::new(assemble())),
-            BuyerSource::Custom(builder) => builder.build(&setup),
-            BuyerSource::External(external) => remote::buyer(external, assemble(), &self.launch(setup)),
-            BuyerSource::Bot(bot) => bail!("`{}` takes no orders", bot.name),
+        let group = self.scenario.buyers.last().expect("`new` added it");
+        let recipe = &group.source;
+        if recipe.choosing.spec.name == ALL_KNOWING {
+            bail!(msg!(
+                "`{ALL_KNOWING}` needs what only a simulation knows",
+                "`{ALL_KNOWING}` 전략은 시뮬레이션만 아는 정보가 필요합니다"
+            ));
         }
+        ensure!(
+            recipe.takes_orders(),
+            msg!("`{}` takes no orders", "`{}` 전략은 주문을 받지 않습니다", group.strategy)
+        );
+        let setup = group.setup(seed, 0, &self.name);
+        let parts = past.map_or_else(|| recipe.assemble(&setup), |past| past.recall(recipe, setup));
+        build_buyer(recipe, parts, &setup, &mut *self.programs(past.is_some()).plugins(&self.scenario))
     }
 
     pub(super) fn shop(&self, seed: u64) -> anyhow::Result<Box<dyn Shop>> {
-        let group = self.entry(&self.scenario.shops, true);
+        let group = self.scenario.shops.last().expect("`new` added it");
         let setup = group.setup(seed, 0, &self.name);
-        match &group.source {
-            ShopSource::BuiltIn(shop) => Ok((shop.spec.build)(&setup)),
-            ShopSource::Custom(builder) => builder.build(&setup),
-            ShopSource::External(external) => remote::shop(external, &self.launch(setup)),
-        }
+        Ok(build_shop(&group.source, &setup, &mut *self.programs(true).plugins(&self.scenario))?.shop)
     }
 
     pub(super) fn wares(&self, shop: &dyn Shop) -> Vec<Ware> {
         let catalog = &self.scenario.items;
         catalog.iter().map(|item| Ware::new(item, catalog, shop.usual_quality())).collect()
-    }
-
-    fn entry<S: Clone>(&self, groups: &[Group<S>], remembers: bool) -> Group<S> {
-        let mut group = groups.last().expect("`new` added it").clone();
-        if remembers {
-            group.params.given.insert(STATE_FILE_PARAM.into(), self.file("state").to_string_lossy().into());
-        }
-        group
-    }
-
-    fn launch<'a>(&'a self, setup: Setup<'a>) -> Launch<'a> {
-        Launch { setup, scenario: &self.scenario, logs: Some(&self.folder) }
     }
 }

@@ -1,6 +1,7 @@
 //! A value in a file that is only ever replaced whole, so that a kill leaves the old one or the new one.
 
 use std::fs::{self, File, TryLockError};
+
 use std::io::Write;
 use std::path::PathBuf;
 
@@ -9,7 +10,8 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::Agent;
-use crate::system::{read_text, terminal};
+use crate::lang::msg;
+use crate::system::{cannot_write, damaged, read_text, terminal};
 
 const MEMORY_BYTES: u64 = 256 << 20;
 /// How many visits an agent remembers. This bounds the time that it takes to start.
@@ -24,19 +26,28 @@ pub struct Memory<T> {
 
 impl<T: Default + Serialize + DeserializeOwned> Memory<T> {
     pub fn open(agent: &Agent) -> anyhow::Result<Self> {
-        let (path, lock) = (agent.file("json"), agent.file("lock"));
+        let path = agent.file("json");
+        let lock = agent.file("lock");
         let lock = lock.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(&lock));
-        let _lock = lock.with_context(|| format!("cannot write {}; choose a folder with --memory", path.display()))?;
+        let _lock = lock.with_context(|| {
+            msg!("{}; choose a folder with --memory", "{}. --memory로 다른 폴더를 고르세요", cannot_write(&path))
+        })?;
         match _lock.try_lock() {
             Err(TryLockError::WouldBlock) => {
-                bail!("another trustmarket is using {}; give this one its own --name or --memory", path.display())
+                bail!(msg!(
+                    "another trustmarket is using {}; give this one its own --name or --memory",
+                    "다른 trustmarket이 {} 파일을 쓰고 있습니다. --name이나 --memory를 따로 주세요",
+                    path.display()
+                ))
             }
             locked => locked?,
         }
-        let damaged = || format!("{} is damaged; move it away to start afresh", path.display());
-        let kept = match path.exists() {
-            true => serde_json::from_str(&read_text(&path, MEMORY_BYTES)?).with_context(damaged)?,
-            false => T::default(),
+        let damaged =
+            || msg!("{}; move it away to start afresh", "{}. 다른 곳으로 옮기면 새로 시작합니다", damaged(&path));
+        let kept = if path.exists() {
+            serde_json::from_str(&read_text(&path, MEMORY_BYTES)?).with_context(damaged)?
+        } else {
+            T::default()
         };
         Ok(Memory { kept, path, _lock })
     }
@@ -44,7 +55,11 @@ impl<T: Default + Serialize + DeserializeOwned> Memory<T> {
     /// A deal is done by now, so a full disk must not keep its receipt from anyone.
     pub fn save(&self) {
         if let Err(error) = self.write() {
-            terminal::warn(format!("warning: cannot save {}: {error}", self.path.display()));
+            terminal::warn(msg!(
+                "warning: cannot save {}: {error}",
+                "경고: {} 파일을 저장할 수 없습니다: {error}",
+                self.path.display()
+            ));
         }
     }
 

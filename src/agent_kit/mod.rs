@@ -6,9 +6,12 @@ pub mod check;
 mod diary;
 mod memory;
 pub mod selling;
-mod shop_list;
+
 mod template;
 
 pub use agent::Agent;
-pub use shop_list::{ListedShop, read_shop_list};
+
 pub use template::write_agent_folder;
+
+/// The most that a shop list may hold.
+const LIST_BYTES: usize = 16 << 20;

@@ -5,6 +5,9 @@ use std::path::Path;
 
 use anyhow::{Context, ensure};
 
+use crate::lang::msg;
+use crate::system::cannot_write;
+
 const FILES: [(&str, &str); 5] = [
     ("agent.json", include_str!("template/agent.json")),
     ("my_buyer.py", include_str!("template/my_buyer.py")),
@@ -16,10 +19,16 @@ const FILES: [(&str, &str); 5] = [
 /// Writes a whole class agent into `dir`, which is made if need be. No file is overwritten.
 pub fn write_agent_folder(dir: &Path) -> anyhow::Result<()> {
     for (name, _) in FILES {
-        ensure!(!dir.join(name).exists(), "{} exists already; choose another name", dir.join(name).display());
+        let path = dir.join(name);
+        ensure!(
+            !path.exists(),
+            msg!(
+                "{} exists already; choose another name",
+                "이미 있는 파일입니다: {}. 다른 이름을 고르세요",
+                path.display()
+            )
+        );
     }
-    let write = || {
-        fs::create_dir_all(dir).and_then(|()| FILES.iter().try_for_each(|(name, text)| fs::write(dir.join(name), text)))
-    };
-    write().with_context(|| format!("cannot write {}", dir.display()))
+    fs::create_dir_all(dir).with_context(|| cannot_write(dir))?;
+    FILES.iter().try_for_each(|(name, text)| fs::write(dir.join(name), text)).with_context(|| cannot_write(dir))
 }

@@ -8,34 +8,37 @@ use serde_json::{Value, json};
 use crate::config::{Config, parse_value};
 use crate::domain::{Scheme, limits};
 use crate::lab::batch::Batch;
+use crate::lang::{Message, msg, tr};
 use crate::report::batch_page::BatchPage;
-use crate::report::{Lang, tr};
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
-pub fn threads(typed: &str) -> Result<usize, String> {
+pub fn threads(typed: &str) -> Result<usize, Message> {
     let threads = typed.parse().ok().filter(|threads| (1..=limits::THREADS).contains(threads));
-    threads.ok_or_else(|| format!("expected 1 to {}", limits::THREADS))
+    threads.ok_or_else(|| msg!("expected 1 to {}", "1~{} 사이여야 합니다", limits::THREADS))
 }
 
-pub fn key_and_value(typed: &str) -> Result<(String, String), String> {
-    typed.split_once('=').map(|(key, value)| (key.to_owned(), value.to_owned())).ok_or("expected KEY=VALUE".into())
+pub fn key_and_value(typed: &str) -> Result<(String, String), Message> {
+    let (key, value) = typed.split_once('=').ok_or_else(|| msg!("expected KEY=VALUE", "KEY=VALUE 꼴이어야 합니다"))?;
+    Ok((key.to_owned(), value.to_owned()))
 }
 
 /// Changes to a config.
 #[derive(Args, Clone, Default)]
 pub struct Changes {
     /// The seed, or the first of several [default: the config's]
+    /// ko: 시드. 여러 개를 돌릴 때는 첫 시드 [기본값: 설정의 시드]
     #[arg(long, value_name = "N")]
     pub seed: Option<u64>,
     /// Change a config key, such as buyers.class.count=14 or rounds.2.orders=500
+    /// ko: 설정 키를 바꿉니다. 예: buyers.class.count=14, rounds.2.orders=500
     #[arg(long, value_name = "KEY=VALUE", value_parser = key_and_value)]
     pub set: Vec<(String, String)>,
 }
 
 impl Changes {
     pub fn apply(&self, config: &mut Config) -> anyhow::Result<()> {
-        self.set.iter().try_for_each(|(key, value)| config.set(key, parse_value(value)))?;
+        self.set.iter().try_for_each(|(key, value)| config.set(key, parse_value(key, value)?))?;
         self.seed.iter().try_for_each(|seed| config.set("seed", (*seed).into()))
     }
 }
@@ -44,12 +47,11 @@ impl Changes {
 #[derive(Args, Clone)]
 pub struct Output {
     /// The folder to write [default: one under results/]
+    /// ko: 결과를 쓸 폴더 [기본값: results/ 아래]
     #[arg(long, value_name = "DIR")]
     pub out: Option<PathBuf>,
-    /// The language of charts and reports
-    #[arg(long, value_enum, ignore_case = true, default_value = "en")]
-    pub lang: Lang,
     /// Print the summary as JSON
+    /// ko: 요약을 JSON으로 출력합니다
     #[arg(long)]
     pub json: bool,
 }
@@ -74,9 +76,11 @@ impl Output {
 #[derive(Args, Clone)]
 pub struct Runs {
     /// How many seeds to play
+    /// ko: 돌릴 시드의 수
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limits::RUNS as u64))]
     pub seeds: Option<u64>,
-    /// `tag` is a cheap stand-in behind the same checks; one run is then repeated with Ed25519
+    /// `tag` is a cheap stand-in behind the same checks; a stretch of one run is then repeated with Ed25519
+    /// ko: `tag`는 같은 검사를 거치는 가벼운 대용 서명이고, 이때 실행 하나의 일부를 Ed25519로 다시 돌려 확인합니다
     #[arg(long, ignore_case = true, default_value = "tag", value_parser = ["tag", "ed25519"])]
     signatures: String,
 }
@@ -97,16 +101,21 @@ impl Output {
         let report = out.path().join("report.html");
         out.publish()?;
         summary["report"] = json!(report.to_string_lossy());
-        self.summarise(&summary, tr!(self.lang, "{}\n\nOpen {}", "{}\n\n보고서: {}", page.text(), report.display()));
+        self.summarise(
+            &summary,
+            tr!(terminal::lang(), "{}\n\nOpen {}", "{}\n\n보고서: {}", page.text(), report.display()),
+        );
         Ok(())
     }
 }
 
 /// `word` as bash, zsh and PowerShell all read it back.
 pub fn quoted(word: &str) -> String {
-    match word {
-        _ if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) => word.to_owned(),
-        _ if !word.contains('\'') => format!("'{word}'"),
-        _ => shlex::try_quote(word).map_or_else(|_| String::new(), Into::into),
+    if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) {
+        word.to_owned()
+    } else if !word.contains('\'') {
+        format!("'{word}'")
+    } else {
+        shlex::try_quote(word).map_or_else(|_| String::new(), Into::into)
     }
 }

@@ -1,126 +1,175 @@
+//! `list`: every name that a config can use, with the parameters that each takes.
+
 use serde_json::{Map, Value, json};
 
 use super::Finding;
+use crate::agents::Spec;
 use crate::agents::buyers::{BOTS, BUYERS, HAGGLERS, REVIEWERS};
 use crate::agents::shops::SHOPS;
-use crate::agents::{Param, Spec};
 use crate::config::{ATTACK_PREFIX, Shelf};
-use crate::domain::unknown_name;
-use crate::market::{RULE_SETS, SWITCHES, View};
+use crate::domain::{text_of, unknown_name};
+use crate::lang::{Message, Phrase, msg};
+use crate::market::{RULE_SETS, Rules, View};
+use crate::schema::{Parameter, fields_of};
 use crate::system::terminal;
+
+const SETTINGS_PER_LINE: usize = 6;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A section or a name, to see its parameters explained
+    /// ko: 매개변수 설명을 볼 분류나 이름
     name: Option<String>,
     /// Print the catalog as JSON
+    /// ko: 목록을 JSON으로 출력합니다
     #[arg(long)]
     json: bool,
 }
 
-struct Line {
+struct Section {
+    name: &'static str,
+    used_in: Phrase,
+    entries: Vec<Entry>,
+}
+
+struct Entry {
     name: String,
-    about: String,
-    params: Vec<Param>,
+    about: Message,
+    params: Vec<Parameter>,
 }
 
-fn plain(name: &str, about: &str) -> Line {
-    Line { name: name.to_owned(), about: about.to_owned(), params: Vec::new() }
+impl Entry {
+    fn new(name: &str, about: Message) -> Self {
+        Entry { name: name.to_owned(), about, params: Vec::new() }
+    }
+
+    fn of_strategy<T>(spec: &Spec<T>) -> Self {
+        Entry { params: (spec.params)(), ..Entry::new(spec.name, Message::of(spec.about)) }
+    }
+
+    fn json(&self) -> Value {
+        let described = |param: &Parameter| {
+            let fields = json!({"default": param.default(), "about": param.about(), "schema": param.schema});
+            (param.name.clone(), fields)
+        };
+        let params: Map<_, _> = self.params.iter().map(described).collect();
+        json!({"name": self.name, "about": self.about, "params": params})
+    }
+
+    fn print(&self, explains_params: bool) {
+        terminal::say(format_args!("  {:<20} {}", self.name, self.about));
+        let setting = |param: &Parameter| format!("{}={}", param.name, param.default());
+        if explains_params {
+            for param in &self.params {
+                terminal::say(format_args!("{:25}{:<22} {}", "", setting(param), param.about()));
+            }
+        } else {
+            for params in self.params.chunks(SETTINGS_PER_LINE) {
+                let settings: Vec<String> = params.iter().map(setting).collect();
+                terminal::say(format_args!("{:25}{}", "", settings.join("  ")));
+            }
+        }
+    }
 }
 
-fn line<T>(spec: &Spec<T>) -> Line {
-    Line { params: (spec.params)(), ..plain(spec.name, spec.about) }
-}
-
-fn shelf(shelf: Shelf, prefix: &str) -> Vec<Line> {
-    let line = |(name, text): (&str, &str)| {
-        let file =
-            text.parse::<toml::Table>().ok().and_then(|table| serde_json::to_value(table).ok()).unwrap_or_default();
-        plain(
-            &format!("{prefix}{name}"),
-            file["about"].as_str().or(file["question"]["en"].as_str()).unwrap_or_default(),
-        )
+fn embedded_files(shelf: Shelf, prefix: &str) -> Vec<Entry> {
+    let entry = |(name, text): (&str, &str)| {
+        let file: Value = toml::from_str(text).expect("embedded files parse");
+        let texts = match shelf {
+            Shelf::Studies => [&file["question"]["en"], &file["question"]["ko"]],
+            Shelf::Configs | Shelf::Attacks => [&file["about"], &file["about_ko"]],
+        };
+        let [english, korean] = texts.map(|text| text_of(text).into());
+        Entry::new(&format!("{prefix}{name}"), Message::new(english, korean))
     };
-    shelf.files().into_iter().map(line).collect()
+    shelf.files().into_iter().map(entry).collect()
 }
 
-fn sections() -> Vec<(&'static str, &'static str, Vec<Line>)> {
-    let buyers = BUYERS.iter().map(|buyer| {
-        let view =
-            if buyer.view == View::Class { String::new() } else { format!(" (needs the {} view)", buyer.view.name()) };
-        Line { about: format!("{}{view}", buyer.spec.about), ..line(&buyer.spec) }
-    });
+fn buyers() -> Vec<Entry> {
+    let mut entries = Vec::new();
+    for buyer in BUYERS {
+        let mut entry = Entry::of_strategy(&buyer.spec);
+        if buyer.view != View::Class {
+            entry.about = msg!("{} (needs the {} view)", "{} (view = {} 필요)", entry.about, buyer.view.name());
+        }
+        entries.push(entry);
+    }
+    entries.extend(BOTS.iter().map(Entry::of_strategy));
+    entries
+}
+
+fn sections() -> Vec<Section> {
+    let section = |name, used_in, entries| Section { name, used_in, entries };
+    let shops = SHOPS.iter().map(|shop| Entry::of_strategy(&shop.spec));
+    let hagglers = HAGGLERS.iter().map(Entry::of_strategy);
+    let reviewers = REVIEWERS.iter().map(Entry::of_strategy);
+    let rule_sets = RULE_SETS.iter().map(|set| Entry::new(set.name, Message::of(set.about)));
+    let switches = fields_of(&Rules::default()).into_iter().map(|switch| Entry::new(&switch.name, switch.about()));
     vec![
-        ("shops", "`strategy` in [[shops]]", SHOPS.iter().map(|shop| line(&shop.spec)).collect()),
-        ("buyers", "`strategy` in [[buyers]]", buyers.chain(BOTS.iter().map(line)).collect()),
-        ("haggles", "`haggle` in [[buyers]]", HAGGLERS.iter().map(line).collect()),
-        ("reviews", "`review` in [[buyers]]", REVIEWERS.iter().map(line).collect()),
-        ("rules", "`rules` in [[rounds]]", RULE_SETS.iter().map(|set| plain(set.name, set.about)).collect()),
-        (
+        section("shops", Phrase("`strategy` in [[shops]]", "[[shops]]의 `strategy`"), shops.collect()),
+        section("buyers", Phrase("`strategy` in [[buyers]]", "[[buyers]]의 `strategy`"), buyers()),
+        section("haggles", Phrase("`haggle` in [[buyers]]", "[[buyers]]의 `haggle`"), hagglers.collect()),
+        section("reviews", Phrase("`review` in [[buyers]]", "[[buyers]]의 `review`"), reviewers.collect()),
+        section("rules", Phrase("`rules` in [[rounds]]", "[[rounds]]의 `rules`"), rule_sets.collect()),
+        section(
             "switches",
-            "`switches`, for one round or all",
-            SWITCHES.iter().map(|(name, about)| plain(name, about)).collect(),
+            Phrase("`switches`, for one round or all", "한 라운드나 모든 라운드의 `switches`"),
+            switches.collect(),
         ),
-        ("configs", "for `run`, `sweep` and `serve`", shelf(Shelf::Configs, "")),
-        ("attacks", "the markets that `score` plays; each is a config too", shelf(Shelf::Attacks, ATTACK_PREFIX)),
-        ("studies", "for `study`", shelf(Shelf::Studies, "")),
+        section(
+            "configs",
+            Phrase("for `run`, `sweep` and `serve`", "`run`, `sweep`, `serve`에 쓰는 설정"),
+            embedded_files(Shelf::Configs, ""),
+        ),
+        section(
+            "attacks",
+            Phrase(
+                "the markets that `score` plays; each is a config too",
+                "`score`가 돌리는 시장. 설정으로도 쓸 수 있습니다",
+            ),
+            embedded_files(Shelf::Attacks, ATTACK_PREFIX),
+        ),
+        section("studies", Phrase("for `study`", "`study`에 쓰는 연구"), embedded_files(Shelf::Studies, "")),
     ]
 }
 
-impl Line {
-    fn json(&self) -> Value {
-        let params = self
-            .params
-            .iter()
-            .map(|param| (param.name.to_owned(), json!({"default": param.default, "about": param.about})));
-        json!({"name": self.name, "about": self.about, "params": params.collect::<Map<_, _>>()})
+/// The section called `name`, and the entries called so in the others.
+fn named(name: &str) -> Result<Vec<Section>, Message> {
+    let mut found = sections();
+    for section in found.iter_mut().filter(|section| !section.name.eq_ignore_ascii_case(name)) {
+        section.entries.retain(|entry| entry.name.eq_ignore_ascii_case(name));
     }
-
-    fn text(&self, explains_params: bool) -> String {
-        let setting = |param: &Param| format!("{}={}", param.name, param.default);
-        let params: Vec<String> = match explains_params {
-            true => self.params.iter().map(|param| format!("{:<22} {}", setting(param), param.about)).collect(),
-            false => {
-                self.params.chunks(6).map(|params| params.iter().map(setting).collect::<Vec<_>>().join("  ")).collect()
-            }
-        };
-        params
-            .iter()
-            .fold(format!("  {:<20} {}", self.name, self.about), |text, line| format!("{text}\n{:25}{line}", ""))
+    found.retain(|section| !section.entries.is_empty());
+    if found.is_empty() {
+        let all = sections();
+        let entries = all.iter().flat_map(|section| &section.entries).map(|entry| entry.name.as_str());
+        return Err(unknown_name(Phrase("name", "이름"), name, entries.chain(all.iter().map(|section| section.name))));
     }
+    Ok(found)
 }
 
 pub fn run(Args { name, json }: Args) -> anyhow::Result<Finding> {
-    let mut shown = sections();
-    if let Some(name) = &name {
-        for (section, _, lines) in &mut shown {
-            lines.retain(|line| section.eq_ignore_ascii_case(name) || line.name.eq_ignore_ascii_case(name));
-        }
-        shown.retain(|(.., lines)| !lines.is_empty());
-        let all = sections();
-        let names =
-            all.iter().flat_map(|(section, _, lines)| lines.iter().map(|line| line.name.as_str()).chain([*section]));
-        anyhow::ensure!(!shown.is_empty(), unknown_name("name", name, names));
-    }
+    let shown = match &name {
+        Some(name) => named(name)?,
+        None => sections(),
+    };
     if json {
-        terminal::say_json(
-            &shown
-                .iter()
-                .map(|(section, _, lines)| (*section, Value::from_iter(lines.iter().map(Line::json))))
-                .collect(),
-        );
+        let listed = |section: &Section| (section.name, Value::from_iter(section.entries.iter().map(Entry::json)));
+        terminal::say_json(&shown.iter().map(listed).collect());
         return Ok(Finding::Sound);
     }
-    for (section, use_, lines) in shown {
-        terminal::say(
-            lines
-                .iter()
-                .fold(format!("{section}: {use_}"), |text, line| format!("{text}\n{}", line.text(name.is_some())))
-                + "\n",
-        );
+    for section in shown {
+        terminal::say(format_args!("{}: {}", section.name, section.used_in));
+        for entry in &section.entries {
+            entry.print(name.is_some());
+        }
+        terminal::say("");
     }
     if name.is_none() {
-        terminal::say("`trustmarket list NAME` explains the parameters of one.");
+        terminal::say(Phrase(
+            "`trustmarket list NAME` explains the parameters of one.",
+            "`trustmarket list 이름`으로 매개변수 설명을 볼 수 있습니다.",
+        ));
     }
     Ok(Finding::Sound)
 }

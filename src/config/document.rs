@@ -1,25 +1,29 @@
 //! A TOML file as a tree that can be changed by key, and that can point at the line behind a problem.
 
-use std::fmt::Display;
 use std::ops::Range;
-use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
-use anyhow::{anyhow, bail};
+use anyhow::{anyhow, bail, ensure};
+use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use toml::de::{DeTable, DeValue};
 
+use super::Location;
 use super::groups::default_name;
-use crate::domain::unknown_name;
+use crate::domain::{composed, unknown_name};
+use crate::lang::{Message, Phrase, msg};
+use crate::schema::{self, Problem};
+
+const KEY_PARTS: usize = 16;
 
 #[derive(Clone)]
 pub struct Document {
     /// The file's name without its folder or ending.
     pub name: String,
     /// Where the paths in it start from.
-    pub folder: PathBuf,
+    pub location: Location,
     pub tree: Value,
     shown_path: String,
     text: Arc<str>,
@@ -29,96 +33,86 @@ pub struct Document {
     changes: Vec<(Vec<String>, String)>,
 }
 
-/// Something wrong with one key. List members are named by their number.
-#[derive(Debug)]
-pub struct Problem {
-    path: Vec<String>,
-    message: String,
-}
-
-impl Problem {
-    pub fn at(key: impl Display, message: impl Display) -> Self {
-        Problem { path: vec![key.to_string()], message: message.to_string() }
-    }
-
-    /// The same problem, seen from the table or list that holds it.
-    pub fn under(mut self, key: impl Display) -> Self {
-        self.path.insert(0, key.to_string());
-        self
-    }
-
-    pub fn unless(holds: bool, key: impl Display, message: impl Display) -> Result<(), Self> {
-        if holds { Ok(()) } else { Err(Problem::at(key, message)) }
-    }
-
-    /// Checks each member of the list at `key`.
-    pub fn each<A, B>(
-        key: &str,
-        list: impl IntoIterator<Item = A>,
-        mut check: impl FnMut(A) -> Result<B, Self>,
-    ) -> Result<Vec<B>, Self> {
-        list.into_iter()
-            .enumerate()
-            .map(|(index, member)| check(member).map_err(|problem| problem.under(index).under(key)))
-            .collect()
-    }
-
-    /// Reads `tree` as a `T`, and suggests the nearest name for a key or a word that `T` does not have.
-    pub fn read<T: DeserializeOwned>(tree: &Value) -> Result<T, Self> {
-        serde_path_to_error::deserialize(tree).map_err(|error| {
-            let path = error.path().iter().map(|step| step.to_string().trim_matches(['[', ']']).to_owned()).collect();
-            let said = error.into_inner().to_string();
-            let mut quoted = said.split('`').skip(1).step_by(2);
-            let message = match quoted.next() {
-                Some(typed) if said.starts_with("unknown field") => unknown_name("key", typed, quoted),
-                Some(typed) if said.starts_with("unknown variant") => unknown_name("value", typed, quoted),
-                _ => in_plain_words(&said),
+/// JSON has no `nan` or `inf`. They would turn into null, which reads as a key that was left out.
+fn finite_json(value: toml::Value) -> Result<Value, Problem> {
+    match value {
+        toml::Value::Float(number) if !number.is_finite() => Err(Problem {
+            path: Vec::new(),
+            message: msg!("{number} is not a finite number", "유한한 수가 아닙니다: {number}"),
+            is_unknown_key: false,
+        }),
+        toml::Value::Array(items) => {
+            let item = |(index, item)| finite_json(item).map_err(|problem| problem.under(index));
+            items.into_iter().enumerate().map(item).collect()
+        }
+        toml::Value::Table(keys) => {
+            let field = |(key, value): (String, _)| {
+                Ok((key.clone(), finite_json(value).map_err(|problem| problem.under(key))?))
             };
-            Problem { path, message }
-        })
+            keys.into_iter().map(field).collect()
+        }
+        toml::Value::Datetime(date) => Ok(date.to_string().into()),
+        other => Ok(serde_json::json!(other)),
     }
 }
 
-fn in_plain_words(serde_message: &str) -> String {
-    const WHOLE: &str = "expected a whole number, 0 or more";
-    let words = [
-        ("expected u64", WHOLE),
-        ("expected u32", WHOLE),
-        ("expected usize", WHOLE),
-        ("expected f64", "expected a number"),
-    ];
-    let more = [("null", "not a finite number"), ("a sequence", "a list"), ("missing field", "missing key")];
-    words.iter().chain(&more).fold(serde_message.to_owned(), |message, (jargon, plain)| message.replace(jargon, plain))
+/// A value typed on the command line for `key`: TOML if it reads as that, and otherwise a word.
+pub fn parse_value(key: &str, typed: &str) -> anyhow::Result<Value> {
+    match typed.trim().parse::<toml::Value>() {
+        Ok(value) => finite_json(value).map_err(|problem| anyhow!(problem.message).context(format!("{key}={typed}"))),
+        Err(_) => Ok(typed.trim().into()),
+    }
 }
 
-/// A value typed on the command line: TOML if it reads as that, and otherwise a word.
-pub fn parse_value(typed: &str) -> Value {
-    let parsed = typed.trim().parse::<toml::Value>().ok().and_then(|value| serde_json::to_value(value).ok());
-    parsed.unwrap_or_else(|| typed.trim().into())
+/// What is likely to be wrong with a line that is not TOML.
+fn hint_for(line: &str) -> Phrase {
+    if line.contains(['“', '”', '‘', '’']) {
+        Phrase("; TOML needs straight quotes", ". 둥근 따옴표 대신 곧은 따옴표를 쓰세요")
+    } else if line.contains(['\u{a0}', '\u{3000}']) {
+        Phrase(
+            "; this line has a no-break or full-width space, so type a plain one",
+            ". 이 줄의 전각 공백이나 특수 공백을 보통 공백으로 바꾸세요",
+        )
+    } else if line.contains('\\') {
+        Phrase(
+            "; write a Windows path with / or in 'single quotes'",
+            ". Windows 경로는 /로 쓰거나 '작은따옴표'로 감싸세요",
+        )
+    } else {
+        Phrase("", "")
+    }
 }
 
 impl Document {
-    pub fn parse(name: &str, shown_path: &str, text: String, folder: &Path) -> anyhow::Result<Self> {
-        let (name, shown_path, folder) = (name.to_owned(), shown_path.to_owned(), folder.to_owned());
-        let mut document =
-            Document { name, shown_path, folder, text: text.into(), tree: Value::Null, root: vec![], changes: vec![] };
+    pub fn parse(name: &str, shown_path: &str, text: String, location: Location) -> anyhow::Result<Self> {
+        let mut document = Document {
+            shown_path: shown_path.to_owned(),
+            text: text.into(),
+            ..Document::of_tree(name, Value::Null, location)
+        };
         match document.text.parse::<toml::Table>() {
-            Ok(table) => document.tree = serde_json::to_value(table)?,
+            Ok(table) => document.tree = finite_json(table.into()).map_err(|problem| document.explain(problem))?,
             Err(error) => {
                 let span = error.span().unwrap_or_default();
-                let line = document.text.lines().nth(document.line_of(&span) - 1).unwrap_or_default();
-                let hint = match () {
-                    () if line.contains(['“', '”', '‘', '’']) => "; TOML needs straight quotes",
-                    () if line.contains(['\u{a0}', '\u{3000}']) => {
-                        "; this line has a no-break or full-width space, so type a plain one"
-                    }
-                    () if line.contains('\\') => "; write a Windows path with / or in 'single quotes'",
-                    () => "",
-                };
-                return Err(document.point_at(span, &format!("{}{hint}", error.message())));
+                let hint = hint_for(document.text.lines().nth(document.line_of(&span) - 1).unwrap_or_default());
+                return Err(document.point_at(span, msg!("{}{hint}", "TOML 문법 오류({}){hint}", error.message())));
             }
         }
         Ok(document)
+    }
+
+    /// One that has no text to point into.
+    pub fn of_tree(name: &str, tree: Value, location: Location) -> Self {
+        let name = composed(name).into_owned();
+        Document {
+            shown_path: name.clone(),
+            name,
+            location,
+            tree,
+            text: "".into(),
+            root: Vec::new(),
+            changes: Vec::new(),
+        }
     }
 
     /// The table at `key` as a document of its own, whose problems still point into this file.
@@ -126,8 +120,8 @@ impl Document {
         Document { tree: self.tree[key].clone(), root: [&self.root[..], &[key.to_owned()]].concat(), ..self.clone() }
     }
 
-    pub fn read<T: DeserializeOwned>(&self) -> Result<T, Problem> {
-        Problem::read(&self.tree)
+    pub fn read<T: JsonSchema + DeserializeOwned>(&self) -> Result<T, Problem> {
+        schema::read(&self.tree)
     }
 
     fn name_of(member: &Value) -> Option<String> {
@@ -149,8 +143,13 @@ impl Document {
     pub fn set(&mut self, key: &str, value: Value) -> anyhow::Result<()> {
         let asked = format!("{key}={value}");
         let steps: Vec<&str> = key.trim().split('.').collect();
-        anyhow::ensure!(steps.len() <= 16, "a key has at most 16 parts");
-        let (mut node, mut path, mut rest) = (&mut self.tree, Vec::new(), &steps[..]);
+        ensure!(
+            steps.len() <= KEY_PARTS,
+            msg!("a key has at most {KEY_PARTS} parts", "키는 {KEY_PARTS}단계까지입니다")
+        );
+        let mut node = &mut self.tree;
+        let mut path = Vec::new();
+        let mut rest = &steps[..];
         while let [step, after @ ..] = rest {
             if node.is_null() {
                 *node = Map::new().into();
@@ -161,11 +160,16 @@ impl Document {
                     (keys.entry(*step).or_insert(Value::Null), after)
                 }
                 Value::Array(members) => {
-                    let (index, used) = find_member(members, rest).map_err(|why| anyhow!("{asked}: {why}"))?;
+                    let (index, used) =
+                        find_member(members, rest).map_err(|why| anyhow!(why).context(asked.clone()))?;
                     path.push(index.to_string());
                     (&mut members[index], &rest[used..])
                 }
-                _ => bail!("{asked}: `{}` is a single value, so it has no `{step}`", path.join(".")),
+                _ => bail!(msg!(
+                    "{asked}: `{}` is a single value, so it has no `{step}`",
+                    "{asked}: `{}` 키는 값 하나라서 그 아래에 `{step}` 키가 없습니다",
+                    path.join(".")
+                )),
             };
         }
         *node = value;
@@ -174,30 +178,31 @@ impl Document {
     }
 
     /// The problem as an error that names the file, the line and the key, or the change that caused it.
-    pub fn explain(&self, Problem { path, message }: Problem) -> anyhow::Error {
+    pub fn explain(&self, Problem { path, message, is_unknown_key }: Problem) -> anyhow::Error {
         let overlaps = |changed: &[String]| {
-            !path.is_empty()
-                && (path.starts_with(changed) || (changed.starts_with(&path) && message.starts_with("unknown key")))
+            !path.is_empty() && (path.starts_with(changed) || (changed.starts_with(&path) && is_unknown_key))
         };
         if let Some((_, asked)) = self.changes.iter().rev().find(|(changed, _)| overlaps(changed)) {
-            return anyhow!("{asked}: {message}");
+            return anyhow!(message).context(asked.clone());
         }
-        let (mut node, mut key) = (&self.tree, self.root.clone());
+        let mut node = &self.tree;
+        let mut key = self.root.clone();
         for step in &path {
             node = step.parse::<usize>().ok().and_then(|index| node.get(index)).unwrap_or(&node[step]);
             key.push(step.parse::<usize>().ok().and(Document::name_of(node)).unwrap_or_else(|| step.clone()));
         }
-        let message = if key.is_empty() { message } else { format!("{}: {message}", key.join(".")) };
+        let message = if key.is_empty() { message } else { Message::of(format_args!("{}: {message}", key.join("."))) };
         match self.span_of(&[&self.root[..], &path].concat()) {
-            Some(span) => self.point_at(span, &message),
-            None => anyhow!("{}: {message}", self.shown_path),
+            Some(span) => self.point_at(span, message),
+            None => anyhow!(message).context(self.shown_path.clone()),
         }
     }
 
     /// Where the text has the most of `path`.
     fn span_of(&self, path: &[String]) -> Option<Range<usize>> {
         let root = DeValue::Table(DeTable::parse(&self.text).ok()?.into_inner());
-        let (mut node, mut span) = (&root, None);
+        let mut node = &root;
+        let mut span = None;
         for step in path {
             let next = match node {
                 DeValue::Table(table) => {
@@ -206,7 +211,8 @@ impl Document {
                 _ => step.parse::<usize>().ok().and_then(|index| node.get(index)).map(|member| (member.span(), member)),
             };
             let Some((found, value)) = next else { break };
-            (node, span) = (value.get_ref(), Some(found));
+            node = value.get_ref();
+            span = Some(found);
         }
         span
     }
@@ -215,22 +221,21 @@ impl Document {
         self.text.bytes().take(span.start).filter(|byte| *byte == b'\n').count() + 1
     }
 
-    fn point_at(&self, span: Range<usize>, message: &str) -> anyhow::Error {
-        let headline = format!("{}:{}: {message}", self.shown_path, self.line_of(&span));
-        let snippet = Snippet::source(&*self.text).annotation(AnnotationKind::Primary.span(span));
+    fn point_at(&self, span: Range<usize>, message: Message) -> anyhow::Error {
+        let snippet = Snippet::source(&*self.text).annotation(AnnotationKind::Primary.span(span.clone()));
         let excerpt = Renderer::plain().render(&[annotate_snippets::Group::with_level(Level::ERROR).element(snippet)]);
-        anyhow!("{headline}\n{excerpt}")
+        anyhow!(Message::of(format_args!("{}:{}: {message}\n{excerpt}", self.shown_path, self.line_of(&span))))
     }
 }
 
 /// The member that `steps` start with, and how many of them its name takes: a name may hold dots.
-fn find_member(members: &[Value], steps: &[&str]) -> Result<(usize, usize), String> {
+fn find_member(members: &[Value], steps: &[&str]) -> Result<(usize, usize), Message> {
     let names: Vec<String> = members.iter().filter_map(Document::name_of).collect();
     if names.is_empty() {
         let index = steps[0].parse().ok().filter(|index| *index < members.len());
-        return index
-            .map(|index| (index, 1))
-            .ok_or_else(|| format!("`{}` is no number below {}", steps[0], members.len()));
+        return index.map(|index| (index, 1)).ok_or_else(|| {
+            msg!("`{}` is no number below {}", "`{}` 자리에는 {} 미만의 번호가 와야 합니다", steps[0], members.len())
+        });
     }
     let named = |used: usize| {
         Some((members.iter().position(|member| Document::is_named(member, &steps[..used].join(".")))?, used))
@@ -238,5 +243,5 @@ fn find_member(members: &[Value], steps: &[&str]) -> Result<(usize, usize), Stri
     (1..=steps.len())
         .rev()
         .find_map(named)
-        .ok_or_else(|| unknown_name("name", steps[0], names.iter().map(String::as_str)))
+        .ok_or_else(|| unknown_name(Phrase("name", "이름"), steps[0], names.iter().map(String::as_str)))
 }

@@ -2,18 +2,26 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Principal, Ruling};
 use crate::domain::Item;
+use crate::lang::Phrase;
+use crate::schema::Problem;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ConfigFile {
     #[serde(skip_serializing_if = "String::is_empty")]
     pub about: String,
+    /// `about` in Korean, for `list`.
+    #[serde(skip_serializing)]
+    pub about_ko: String,
     pub seed: u64,
+    /// The market's own rules allow no faster and no slower.
+    #[schemars(range(min = 20, max = 600))]
     pub seconds_per_order: f64,
     /// Switches for every round.
     #[serde(skip_serializing)]
@@ -33,24 +41,24 @@ pub struct ConfigFile {
 
 impl Default for ConfigFile {
     fn default() -> Self {
-        let (about, switches, items, rounds, shops, buyers, principals, rulings, memory) = Default::default();
         ConfigFile {
-            about,
+            about: String::new(),
+            about_ko: String::new(),
             seed: 7,
             seconds_per_order: 30.0,
-            switches,
-            items,
-            rounds,
-            shops,
-            buyers,
-            principals,
-            rulings,
-            memory,
+            switches: Map::new(),
+            items: Vec::new(),
+            rounds: Vec::new(),
+            shops: Vec::new(),
+            buyers: Vec::new(),
+            principals: Vec::new(),
+            rulings: Vec::new(),
+            memory: None,
         }
     }
 }
 
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct RoundFile {
     pub rules: Option<String>,
@@ -66,7 +74,7 @@ pub struct RoundFile {
 }
 
 /// A `[[shops]]` or `[[buyers]]` entry.
-#[derive(Default, Serialize, Deserialize)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct GroupFile {
     pub name: Option<String>,
@@ -80,8 +88,10 @@ pub struct GroupFile {
 
     // Shops only.
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0.01, max = 100))]
     pub cost: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
     pub lab2: Option<f64>,
 
     // Buyers only.
@@ -90,5 +100,15 @@ pub struct GroupFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 1))]
     pub lab1: Option<f64>,
+}
+
+impl GroupFile {
+    /// Refuses any of `keys` that is given, since it would have no effect.
+    pub fn refuse(&self, keys: &[&str], why: Phrase) -> Result<(), Problem> {
+        let given = serde_json::json!(self);
+        let is_given = |key: &&&str| !given[**key].is_null() && given[**key] != Value::Object(Map::new());
+        keys.iter().find(is_given).map_or(Ok(()), |key| Err(Problem::at(key, why)))
+    }
 }

@@ -4,55 +4,87 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use super::file::GroupFile;
-use super::strategy::{RUST, find};
-use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Problem, ShopGroup, ShopSource};
+use super::strategy::{RUST, WAY_TO_HAGGLE, WAY_TO_REVIEW, find_part};
+use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Location, ShopGroup, ShopSource};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
-use crate::agents::{Kind, Param, Params};
+use crate::agents::{ALLY, Params};
 use crate::domain::{clipped, is_valid_name, limits, printable, unknown_name};
+use crate::lang::{Message, Phrase, msg};
+use crate::schema::{Parameter, Problem};
 
 /// What an entry with no `name` is called: its strategy, less folders and ending.
 pub fn default_name(strategy: &str) -> String {
     let file = strategy.trim().trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
-    printable(clipped(&Path::new(file).file_stem().unwrap_or_default().to_string_lossy(), limits::NAME_CHARS - 6))
+    let stem = printable(&Path::new(file).file_stem().unwrap_or_default().to_string_lossy());
+    clipped(&stem, limits::NAME_CHARS - 6).to_owned()
 }
 
-pub fn check_shops(entries: &mut [GroupFile], folder: &Path) -> Result<Vec<ShopGroup>, Problem> {
-    let mut names = HashSet::new();
+pub(super) fn bad_name(name: &str) -> Message {
+    let most = limits::NAME_CHARS;
+    msg!("`{name}` must be 1 to {most} printable characters", "이름은 보이는 글자 1~{most}자여야 합니다: `{name}`")
+}
+
+/// The names given so far in one role, in lower case.
+#[derive(Default)]
+struct TakenNames {
+    entries: HashSet<String>,
+    agents: HashSet<String>,
+}
+
+impl TakenNames {
+    /// Takes the names of the entry and of its agents, or none of them.
+    fn take<S>(&mut self, group: &Group<S>) -> Result<(), Message> {
+        let agents: Vec<String> = (0..group.count).map(|member| group.member_name(member).into()).collect();
+        let entry = group.name.to_string();
+        if let Some(name) = agents.iter().chain([&entry]).find(|name| !is_valid_name(name)) {
+            return Err(bad_name(name));
+        }
+        let taken = agents.iter().find(|name| self.agents.contains(&name.to_lowercase()));
+        if let Some(name) = taken.or(self.entries.contains(&entry.to_lowercase()).then_some(&entry)) {
+            return Err(msg!(
+                "two agents of one role are named `{name}`",
+                "역할이 같은 두 에이전트의 이름이 겹칩니다: `{name}`"
+            ));
+        }
+        self.agents.extend(agents.iter().map(|name| name.to_lowercase()));
+        self.entries.insert(entry.to_lowercase());
+        Ok(())
+    }
+}
+
+pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<ShopGroup>, Problem> {
+    let mut names = TakenNames::default();
     let groups = Problem::each("shops", entries, |entry| {
-        refuse(
-            "buyers",
-            [("haggle", entry.haggle.is_some()), ("review", entry.review.is_some()), ("lab1", entry.lab1.is_some())],
-        )?;
+        entry
+            .refuse(&["haggle", "review", "lab1"], Phrase("only buyers have this key", "구매자에게만 있는 키입니다"))?;
         let typed = entry.strategy.get_or_insert_with(|| "honest".into());
-        let source = ShopSource::find(typed, folder).map_err(|why| Problem::at("strategy", why))?;
+        let source = ShopSource::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
+        if source.external().is_some_and(is_or_holds_folder) {
+            entry.refuse(&["params", "lab2"], FOLDER_DECIDES)?;
+        }
         let (label, declared) = match &source {
             ShopSource::BuiltIn(shop) => (shop.spec.name.to_owned(), (shop.spec.params)()),
             ShopSource::External(external) => (external.label(), (HOUSE_SHOP.spec.params)()),
             ShopSource::Custom(_) => (RUST.to_owned(), Vec::new()),
         };
-        let cost = entry.cost.unwrap_or(1.0);
-        Problem::unless((0.01..=100.0).contains(&cost), "cost", "expected a factor from 0.01 to 100")?;
         let params = check_params(entry, &declared, !matches!(source, ShopSource::BuiltIn(_)))?;
-        Ok(Group { cost, params, lab: share("lab2", entry.lab2)?, ..check_common(entry, label, source, &mut names)? })
+        let common = check_common(entry, label, source, &mut names)?;
+        Ok(Group { cost: entry.cost.unwrap_or(1.0), params, lab: entry.lab2, ..common })
     })?;
-    Ok(with_submissions(groups, &mut names, ShopSource::external, ShopSource::External))
+    with_submissions(groups, &mut names, ShopSource::external, |_, student| ShopSource::External(student))
+        .map_err(|why| Problem::at("shops", why))
 }
 
-pub fn check_buyers(entries: &mut [GroupFile], folder: &Path, shops: &[ShopGroup]) -> Result<Vec<BuyerGroup>, Problem> {
-    let mut names = HashSet::new();
+pub fn check_buyers(
+    entries: &mut [GroupFile],
+    from: &Location,
+    shops: &[ShopGroup],
+) -> Result<Vec<BuyerGroup>, Problem> {
+    let mut names = TakenNames::default();
     let groups = Problem::each("buyers", entries, |entry| {
-        refuse("shops", [("cost", entry.cost.is_some()), ("lab2", entry.lab2.is_some())])?;
-        let typed = entry.strategy.get_or_insert_with(|| "house".into());
-        let mut recipe = BuyerRecipe::find(typed, folder).map_err(|why| Problem::at("strategy", why))?;
-        if let Some(typed) = &entry.haggle {
-            recipe.haggling =
-                find("way to haggle", typed, HAGGLERS, |spec| spec.name).map_err(|why| Problem::at("haggle", why))?;
-        }
-        if let Some(typed) = &entry.review {
-            recipe.reviewing =
-                find("way to review", typed, REVIEWERS, |spec| spec.name).map_err(|why| Problem::at("review", why))?;
-        }
+        entry.refuse(&["cost", "lab2"], Phrase("only shops have this key", "가게에만 있는 키입니다"))?;
+        let recipe = recipe_of(entry, from)?;
         let label = match &recipe.player {
             BuyerSource::Bot(bot) => bot.name.to_owned(),
             BuyerSource::External(external) => external.label(),
@@ -60,108 +92,143 @@ pub fn check_buyers(entries: &mut [GroupFile], folder: &Path, shops: &[ShopGroup
             BuyerSource::BuiltIn => recipe.choosing.spec.name.to_owned(),
         };
         let declared = recipe.params();
-        let params =
-            check_params(entry, &declared, matches!(recipe.player, BuyerSource::External(_) | BuyerSource::Custom(_)))?;
-        let allies = match declared.iter().find(|param| matches!(param.kind, Kind::Shops)) {
-            Some(param) => {
-                allies(params.word(param.name), shops).map_err(|why| Problem::at(param.name, why).under("params"))?
-            }
-            None => Vec::new(),
-        };
-        Ok(Group { allies, params, lab: share("lab1", entry.lab1)?, ..check_common(entry, label, recipe, &mut names)? })
+        let takes_any = matches!(recipe.player, BuyerSource::External(_) | BuyerSource::Custom(_));
+        let params = check_params(entry, &declared, takes_any)?;
+        let mut allies = Vec::new();
+        if declared.iter().any(|param| param.name == ALLY) {
+            let ally = params.values[ALLY].as_str().unwrap_or_default();
+            allies = allies_named(ally, shops).map_err(|why| Problem::at(ALLY, why).under("params"))?;
+        }
+        Ok(Group { allies, params, lab: entry.lab1, ..check_common(entry, label, recipe, &mut names)? })
     })?;
-    let recipe = |folder| BuyerRecipe::house(BuyerSource::External(folder));
-    Ok(with_submissions(groups, &mut names, BuyerRecipe::external, recipe))
+    let of_student =
+        |shared: &BuyerRecipe, student| BuyerRecipe { player: BuyerSource::External(student), ..shared.clone() };
+    with_submissions(groups, &mut names, BuyerRecipe::external, of_student).map_err(|why| Problem::at("buyers", why))
 }
 
-/// Replaces each entry that names a directory of submissions with one for each student, named after the folder.
+const FOLDER_DECIDES: Phrase =
+    Phrase("a student's folder decides this by itself", "학생 폴더는 이것을 스스로 정하므로 쓸 수 없는 키입니다");
+
+fn is_or_holds_folder(external: &External) -> bool {
+    match external {
+        External::Submissions(_, students) => students.iter().any(External::is_folder),
+        single => single.is_folder(),
+    }
+}
+
+fn recipe_of(entry: &mut GroupFile, from: &Location) -> Result<BuyerRecipe, Problem> {
+    let typed = entry.strategy.get_or_insert_with(|| "house".into());
+    let mut recipe = BuyerRecipe::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
+    match &recipe.player {
+        BuyerSource::Bot(_) => entry.refuse(
+            &["haggle", "review", "lab1"],
+            Phrase("a bot takes no orders, so it has no such key", "봇은 주문을 받지 않으므로 쓸 수 없는 키입니다"),
+        )?,
+        BuyerSource::Custom(_) => entry.refuse(
+            &["haggle", "review"],
+            Phrase("a Rust strategy decides this by itself", "Rust 전략은 이것을 스스로 정하므로 쓸 수 없는 키입니다"),
+        )?,
+        BuyerSource::External(external) if is_or_holds_folder(external) => {
+            entry.refuse(&["params", "haggle", "review"], FOLDER_DECIDES)?;
+        }
+        _ => {}
+    }
+    if let Some(typed) = &entry.haggle {
+        recipe.haggling = find_part(WAY_TO_HAGGLE, typed, HAGGLERS).map_err(|why| Problem::at("haggle", why))?;
+    }
+    if let Some(typed) = &entry.review {
+        recipe.reviewing = find_part(WAY_TO_REVIEW, typed, REVIEWERS).map_err(|why| Problem::at("review", why))?;
+    }
+    Ok(recipe)
+}
+
+/// Replaces each entry that names a directory of submissions with one for each student.
 fn with_submissions<S: Clone>(
     groups: Vec<Group<S>>,
-    names: &mut HashSet<(bool, String)>,
+    names: &mut TakenNames,
     external: fn(&S) -> Option<&External>,
-    source: fn(External) -> S,
-) -> Vec<Group<S>> {
+    source: fn(&S, External) -> S,
+) -> Result<Vec<Group<S>>, Message> {
     let mut expanded = Vec::new();
     for group in groups {
-        let Some(folders) = external(&group.source).and_then(External::submissions) else {
+        let Some(External::Submissions(_, students)) = external(&group.source) else {
             expanded.push(group);
             continue;
         };
-        for folder in folders {
-            let label = folder.label();
-            let stem = printable(clipped(&label, limits::NAME_CHARS - 8));
-            let mut student = Group { strategy: label.into(), source: source(folder), ..group.clone() };
-            for number in 1.. {
-                student.name = if number == 1 { stem.as_str().into() } else { format!("{stem}.{number}").into() };
-                let members = (0..student.count).map(|member| (false, student.member_name(member).to_lowercase()));
-                let wanted: HashSet<_> = members.chain([(true, student.name.to_lowercase())]).collect();
-                if is_valid_name(&student.name) && names.is_disjoint(&wanted) {
-                    names.extend(wanted);
-                    break;
+        for student in students {
+            let label = student.label();
+            let name = if student.is_folder() { printable(&label) } else { default_name(&label) };
+            let stem = clipped(&name, limits::NAME_CHARS - 8);
+            let source = source(&group.source, student.clone());
+            let mut own = Group { name: stem.into(), strategy: label.into(), source, ..group.clone() };
+            let mut number = 1;
+            while let Err(why) = names.take(&own) {
+                number += 1;
+                if number > limits::AGENTS {
+                    return Err(why);
                 }
+                own.name = format!("{stem}.{number}").into();
             }
-            expanded.push(student);
+            check_count(names.agents.len())?;
+            expanded.push(own);
         }
     }
-    expanded
+    Ok(expanded)
 }
 
-fn refuse<const N: usize>(owners: &str, keys: [(&str, bool); N]) -> Result<(), Problem> {
-    keys.into_iter().try_for_each(|(key, given)| Problem::unless(!given, key, format!("only {owners} have this key")))
+fn check_count(agents: usize) -> Result<(), Message> {
+    let most = limits::AGENTS;
+    if agents > most {
+        return Err(msg!(
+            "{agents} agents of one role is over the limit of {most}",
+            "역할이 같은 에이전트 {agents}명은 한도 {most}명을 넘습니다"
+        ));
+    }
+    Ok(())
 }
 
-fn share(key: &str, value: Option<f64>) -> Result<Option<f64>, Problem> {
-    Problem::unless(value.is_none_or(|share| (0.0..=1.0).contains(&share)), key, "expected a share from 0 to 1")
-        .map(|()| value)
-}
-
-/// `names` holds those taken so far in this role, in lower case: of agents, and with a mark, of entries.
 fn check_common<S>(
     entry: &mut GroupFile,
     label: String,
     source: S,
-    names: &mut HashSet<(bool, String)>,
+    names: &mut TakenNames,
 ) -> Result<Group<S>, Problem> {
     let name = entry.name.get_or_insert_with(|| default_name(&label));
-    let mut group =
-        Group { strategy: label.as_str().into(), count: *entry.count.get_or_insert(1), ..Group::single(name, source) };
+    let mut group = Group::single(name, source);
+    group.strategy = label.as_str().into();
+    group.count = *entry.count.get_or_insert(1);
+    group.joins = entry.joins.unwrap_or(group.joins);
+    group.leaves = entry.leaves.unwrap_or(group.leaves);
     entry.strategy = Some(label);
-    let agents = names.iter().filter(|(is_entry, _)| !is_entry).count().saturating_add(group.count);
+    check_count(names.agents.len().saturating_add(group.count)).map_err(|why| Problem::at("count", why))?;
+    names.take(&group).map_err(|why| Problem::at("name", why))?;
+    let a_round = msg!(
+        "expected a round, such as 1.5 for the middle of Round 1",
+        "라운드를 적으세요. 1.5는 Round 1의 한가운데입니다"
+    );
+    Problem::unless(group.joins >= 0.0, "joins", a_round)?;
     Problem::unless(
-        agents <= limits::AGENTS,
-        "count",
-        format!("{agents} agents of one role is over the limit of {}", limits::AGENTS),
+        group.leaves > group.joins,
+        "leaves",
+        msg!("expected a round after `joins`", "`joins`보다 뒤의 라운드여야 합니다"),
     )?;
-    let members = (0..group.count).map(|member| (false, group.member_name(member)));
-    for (is_entry, name) in members.chain([(true, group.name.clone())]) {
-        Problem::unless(
-            is_valid_name(&name),
-            "name",
-            format!("`{name}` must be 1 to {} printable characters", limits::NAME_CHARS),
-        )?;
-        Problem::unless(
-            names.insert((is_entry, name.to_lowercase())),
-            "name",
-            format!("two agents of one role are named `{name}`"),
-        )?;
-    }
-    (group.joins, group.leaves) = (entry.joins.unwrap_or(group.joins), entry.leaves.unwrap_or(group.leaves));
-    Problem::unless(group.joins >= 0.0, "joins", "expected a round, such as 1.5 for the middle of Round 1")?;
-    Problem::unless(group.leaves > group.joins, "leaves", "expected a round after `joins`")?;
     Ok(group)
 }
 
 /// A strategy from outside may take parameters that we do not know. Those of the same name as the house's also
 /// steer the house behaviour that it falls back on, so they must fit it.
-fn check_params(entry: &mut GroupFile, declared: &[Param], takes_any: bool) -> Result<Params, Problem> {
+fn check_params(entry: &mut GroupFile, declared: &[Parameter], takes_any: bool) -> Result<Params, Problem> {
     let mut params = Params::defaults(declared);
     for (name, value) in &entry.params {
-        let checked = match declared.iter().find(|param| param.name == name) {
+        let checked = match declared.iter().find(|param| param.name == *name) {
             Some(param) => param.check(value),
             None if takes_any => Ok(value.clone()),
-            None => Err(unknown_name("parameter", name, declared.iter().map(|param| param.name))),
+            None => {
+                let known = declared.iter().map(|param| param.name.as_str());
+                Err(Problem::at(name, unknown_name(Phrase("parameter", "매개변수"), name, known)))
+            }
         };
-        params.values.insert(name.clone(), checked.map_err(|why| Problem::at(name, why).under("params"))?);
+        params.values.insert(name.clone(), checked.map_err(|problem| problem.under("params"))?);
     }
     params.given = entry.params.clone();
     if !takes_any {
@@ -170,12 +237,12 @@ fn check_params(entry: &mut GroupFile, declared: &[Param], takes_any: bool) -> R
     Ok(params)
 }
 
-fn allies(name: &str, shops: &[ShopGroup]) -> Result<Vec<usize>, String> {
+fn allies_named(name: &str, shops: &[ShopGroup]) -> Result<Vec<usize>, Message> {
     if name.is_empty() {
         return Ok((0..shops.len()).filter(|index| shops[*index].source.cheats()).collect());
     }
-    let index = shops.iter().position(|shop| shop.name.to_lowercase() == name.to_lowercase());
-    index
-        .map(|index| vec![index])
-        .ok_or_else(|| unknown_name("shop", name, shops.iter().map(|shop| shop.name.as_str())))
+    match shops.iter().position(|shop| shop.name.to_lowercase() == name.to_lowercase()) {
+        Some(index) => Ok(vec![index]),
+        None => Err(unknown_name(Phrase("shop", "가게"), name, shops.iter().map(|shop| shop.name.as_str()))),
+    }
 }

@@ -1,9 +1,11 @@
 //! From a TOML file, and the changes asked for on the command line, to a checked [`Scenario`].
 
-mod authority;
 mod document;
 mod file;
+mod files;
+pub mod fitting;
 mod groups;
+mod principals;
 mod rounds;
 mod scenario;
 mod strategy;
@@ -15,14 +17,15 @@ use anyhow::{Context, bail};
 use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
-pub use authority::{Authorities, Memory, Note, Principal, Ruling};
-pub use document::{Document, Problem, parse_value};
+pub use document::{Document, parse_value};
+pub use files::{External, Files, Location};
+pub use principals::{Authorities, Memory, Note, Principal, Ruling};
 pub use rounds::DEFAULT_ORDERS;
 pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
-pub use strategy::{BuyerRecipe, BuyerSource, External, ShopSource, is_built_in};
+pub use strategy::{BuyerRecipe, BuyerSource, ShopSource, find_external, is_built_in};
 
 use crate::domain::{Item, Role, limits, unknown_name};
-use crate::system::read_text;
+use crate::lang::{Phrase, msg};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 
@@ -55,32 +58,28 @@ impl Shelf {
         files
     }
 
-    /// Opens an embedded file by name, or else a file by its path from `base`.
-    pub fn open(self, name_or_path: &str, base: &Path) -> anyhow::Result<Document> {
+    /// Opens an embedded file by name, or else a file by its path.
+    pub fn open(self, name_or_path: &str, from: &Location) -> anyhow::Result<Document> {
         let files = self.files();
         if let Some((name, text)) = files.iter().find(|(name, _)| name.eq_ignore_ascii_case(name_or_path)) {
-            return Document::parse(name, name, (*text).to_owned(), Path::new(""));
+            return Document::parse(name, name, (*text).to_owned(), from.at(Path::new("")));
         }
-        let path = base.join(name_or_path);
-        if !path.is_file() {
-            let what = if self == Shelf::Studies { "study" } else { "config" };
+        let path = from.join(name_or_path);
+        if !from.files.is_file(&path) {
+            let what = if self == Shelf::Studies { Phrase("study", "연구") } else { Phrase("config", "설정") };
             let with_ending = format!("{name_or_path}.toml");
-            let nearby = base.join(&with_ending).is_file().then_some(with_ending.as_str());
+            let nearby = from.files.is_file(&from.join(&with_ending)).then_some(with_ending.as_str());
             let why = unknown_name(what, name_or_path, files.iter().map(|file| file.0).chain(nearby));
-            bail!("{why} (there is no file {})", path.display());
+            bail!(msg!("{why} (there is no file {})", "{why} (파일이 없습니다: {})", path.display()));
         }
         let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        Document::parse(
-            &name,
-            &path.to_string_lossy(),
-            read_text(&path, limits::CONFIG_BYTES)?,
-            path.parent().unwrap_or(base),
-        )
+        let text = from.files.read_text(&path, limits::CONFIG_BYTES)?;
+        Document::parse(&name, &path.to_string_lossy(), text, from.at(path.parent().unwrap_or(&from.folder)))
     }
 }
 
 static CLASS_TREE: LazyLock<Value> =
-    LazyLock::new(|| Shelf::Configs.open(CLASS, Path::new("")).expect("the embedded class parses").tree);
+    LazyLock::new(|| toml::from_str(include_str!("../../configs/class.toml")).expect("the embedded class parses"));
 
 /// The class's catalog, for a ledger that comes with no config.
 pub fn class_items() -> Vec<Item> {
@@ -92,17 +91,13 @@ pub fn class_items() -> Vec<Item> {
 pub struct Config(Document);
 
 impl Config {
-    /// Opens an embedded config by name, or a file by path.
-    pub fn open(name_or_path: &str) -> anyhow::Result<Self> {
-        Config::open_from(Path::new(""), name_or_path)
-    }
-
-    /// The markets that `score` plays go by `attack:NAME`.
-    pub fn open_from(folder: &Path, name_or_path: &str) -> anyhow::Result<Self> {
-        let (shelf, name) = name_or_path
-            .strip_prefix(ATTACK_PREFIX)
-            .map_or((Shelf::Configs, name_or_path), |name| (Shelf::Attacks, name));
-        shelf.open(name, folder).map(Config::new)
+    /// Opens an embedded config by name, or a file by path. The markets that `score` plays go by `attack:NAME`.
+    pub fn open_from(from: &Location, name_or_path: &str) -> anyhow::Result<Self> {
+        let document = match name_or_path.strip_prefix(ATTACK_PREFIX) {
+            Some(name) => Shelf::Attacks.open(name, from),
+            None => Shelf::Configs.open(name_or_path, from),
+        };
+        document.map(Config::new)
     }
 
     pub fn new(mut document: Document) -> Self {
@@ -118,11 +113,28 @@ impl Config {
         &self.0.name
     }
 
+    pub fn document(&self) -> &Document {
+        &self.0
+    }
+
+    /// Whether `key` has this value, with nothing that takes its place. A switch for all rounds needs one round that
+    /// does not set it for itself.
+    pub fn plays(&self, key: &str, value: &Value) -> bool {
+        let mut again = self.clone();
+        let is_set = again.set(key, value.clone()).is_ok() && again.0.tree == self.0.tree;
+        let Some(switch) = key.trim().strip_prefix("switches.") else { return is_set };
+        let mut own = self.0.tree["rounds"].as_array().into_iter().flatten().map(|round| &round["switches"][switch]);
+        is_set && own.any(|own| own.is_null() || own == value)
+    }
+
     /// Changes one key, such as `shops.pine.params.open`.
     pub fn set(&mut self, key: &str, value: Value) -> anyhow::Result<()> {
         self.0.set(key, value)?;
         // A round has one length, in either unit.
-        match key.trim().rsplit_once('.').filter(|_| key.trim().starts_with("rounds.")) {
+        if !key.trim().starts_with("rounds.") {
+            return Ok(());
+        }
+        match key.trim().rsplit_once('.') {
             Some((round, "orders")) => self.0.set(&format!("{round}.minutes"), Value::Null),
             Some((round, "minutes")) => self.0.set(&format!("{round}.orders"), Value::Null),
             _ => Ok(()),
@@ -131,24 +143,24 @@ impl Config {
 
     /// Adds one agent, and gives its name: `name`, or the NAME of `NAME=STRATEGY`, or else its strategy's.
     pub fn add(&mut self, role: Role, strategy: &str, name: Option<&str>) -> anyhow::Result<String> {
-        let named = strategy.split_once('=').filter(|_| name.is_none() && !Path::new(strategy).exists());
-        let (name, strategy) = named.map_or((name, strategy), |(name, strategy)| (Some(name), strategy));
-        let (list, path) = (format!("{}s", role.name()), Path::new(strategy));
         // A path typed on the command line starts from the working folder, not from the config's.
-        let is_path = !is_built_in(role, strategy) && path.exists();
-        let strategy =
-            if is_path { dunce::canonicalize(path)?.to_string_lossy().into_owned() } else { strategy.to_owned() };
-        let members =
-            self.0.tree[&list].as_array().with_context(|| format!("`{list}` must be a list, as in [[{list}]]"))?;
+        let here = self.0.location.at(Path::new(""));
+        let look_up = |typed: &str| here.files.strategy(&here.join(typed));
+        let (name, typed) = match strategy.split_once('=') {
+            Some((own_name, rest)) if name.is_none() && look_up(strategy) == Ok(None) => (Some(own_name), rest),
+            _ => (name, strategy),
+        };
+        let found = if is_built_in(role, typed) { None } else { look_up(typed)? };
+        let strategy = found.map_or(typed.to_owned(), |found| found.path().to_string_lossy().into_owned());
+        let list = format!("{}s", role.name());
+        let no_list =
+            || msg!("`{list}` must be a list, as in [[{list}]]", "`{list}`는 [[{list}]] 꼴의 목록이어야 합니다");
+        let members = self.0.tree[&list].as_array().with_context(no_list)?;
         let stem = name.map_or_else(|| groups::default_name(&strategy), str::to_owned);
         let is_free = |name: &String| members.iter().all(|member| !Document::is_named(member, name));
         let name =
             (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}.{n}") }).find(is_free).unwrap_or(stem);
-        self.0.push(
-            &list,
-            json!({"name": name, "strategy": strategy}),
-            format!("--{} {}", role.name(), path.display()),
-        );
+        self.0.push(&list, json!({"name": name, "strategy": strategy}), format!("--{} {typed}", role.name()));
         Ok(name)
     }
 

@@ -3,20 +3,19 @@
 use serde_json::{Map, Value};
 
 use super::file::{ConfigFile, RoundFile};
-use super::{Length, Problem, Round};
+use super::{Length, Round};
 use crate::domain::{Item, limits, unknown_name};
+use crate::lang::{Phrase, msg};
 use crate::market::{RULE_SETS, Rules};
+use crate::schema::{self, Problem};
 
 /// A round of the class's own length.
 pub const DEFAULT_ORDERS: u64 = 2_500;
 
 pub fn check(file: &mut ConfigFile, tick_millis: u64) -> Result<Vec<Round>, Problem> {
-    let count = file.rounds.len();
-    Problem::unless(
-        (1..=limits::ROUNDS).contains(&count),
-        "rounds",
-        format!("a config has 1 to {} rounds", limits::ROUNDS),
-    )?;
+    let most = limits::ROUNDS;
+    let fits = (1..=most).contains(&file.rounds.len());
+    Problem::unless(fits, "rounds", msg!("a config has 1 to {most} rounds", "라운드는 1~{most}개여야 합니다"))?;
     switched(Rules::default(), &file.switches)?;
     Problem::each("rounds", file.rounds.iter_mut().enumerate(), |(number, round)| {
         round.switches = file.switches.clone().into_iter().chain(std::mem::take(&mut round.switches)).collect();
@@ -30,50 +29,57 @@ pub fn check(file: &mut ConfigFile, tick_millis: u64) -> Result<Vec<Round>, Prob
 
 fn rules(round: &mut RoundFile, number: usize) -> Result<Rules, Problem> {
     let typed = round.rules.as_deref().unwrap_or(RULE_SETS[number.min(2)].name);
-    let set = RULE_SETS.iter().find(|set| set.name.eq_ignore_ascii_case(typed.trim()));
-    let set =
-        set.ok_or_else(|| Problem::at("rules", unknown_name("rule set", typed, RULE_SETS.iter().map(|set| set.name))))?;
+    let Some(set) = RULE_SETS.iter().find(|set| set.name.eq_ignore_ascii_case(typed.trim())) else {
+        let known = RULE_SETS.iter().map(|set| set.name);
+        return Err(Problem::at("rules", unknown_name(Phrase("rule set", "규칙"), typed, known)));
+    };
     round.rules = Some(set.name.to_owned());
     switched((set.rules)(), &round.switches)
 }
 
 fn switched(rules: Rules, switches: &Map<String, Value>) -> Result<Rules, Problem> {
-    let mut tree = serde_json::to_value(rules).expect("rules are plain data");
-    for (name, value) in switches {
-        tree[name] = value.as_str().map_or_else(|| value.clone(), |word| word.to_lowercase().into());
+    if switches.is_empty() {
+        return Ok(rules);
     }
-    let checked = Problem::read(&tree).and_then(|rules: Rules| {
-        Problem::unless((0.0..=1.0).contains(&rules.newcomer_slot), "newcomer_slot", "expected a share from 0 to 1")?;
-        Problem::unless(rules.cap_per_turnover >= 0.0, "cap_per_turnover", "expected 0 or more")?;
-        Ok(rules)
-    });
-    checked.map_err(|problem| problem.under("switches"))
+    let mut tree = serde_json::json!(rules);
+    for (name, value) in switches {
+        tree[name] = value.clone();
+    }
+    schema::read(&tree).map_err(|problem| problem.under("switches"))
 }
 
 fn length(round: &mut RoundFile, tick_millis: u64) -> Result<Length, Problem> {
     let Some(minutes) = round.minutes else {
         let orders = *round.orders.get_or_insert(DEFAULT_ORDERS);
+        let most = limits::ORDERS;
         Problem::unless(
-            orders <= limits::ORDERS,
+            orders <= most,
             "orders",
-            format!("{orders} is over the limit of {}", limits::ORDERS),
+            msg!("{orders} is over the limit of {most}", "{orders}건은 한도 {most}건을 넘습니다"),
         )?;
         return Ok(Length::Orders(orders));
     };
-    Problem::unless(round.orders.is_none(), "minutes", "give either `orders` or `minutes`, not both")?;
-    Problem::unless(minutes >= 0.0, "minutes", "expected 0 or more")?;
+    let both = msg!("give either `orders` or `minutes`, not both", "`orders`와 `minutes` 가운데 하나만 적으세요");
+    Problem::unless(round.orders.is_none(), "minutes", both)?;
+    Problem::unless(minutes >= 0.0, "minutes", msg!("expected 0 or more", "0 이상이어야 합니다"))?;
     Ok(Length::Ticks((minutes * 60_000.0 / tick_millis as f64).ceil() as u64))
 }
 
 fn costs(round: &RoundFile, items: &[Item]) -> Result<Vec<f64>, Problem> {
     let mut costs = vec![1.0; items.len()];
     for (name, factor) in &round.costs {
-        let unknown = || {
-            Problem::at(name, unknown_name("item", name, items.iter().map(|item| item.name.as_str()))).under("costs")
+        let problem = |why| Problem::at(name, why).under("costs");
+        let Some(index) = items.iter().position(|item| item.name.eq_ignore_ascii_case(name)) else {
+            return Err(problem(unknown_name(
+                Phrase("item", "품목"),
+                name,
+                items.iter().map(|item| item.name.as_str()),
+            )));
         };
-        Problem::unless((0.01..=100.0).contains(factor), name, "expected a factor from 0.01 to 100")
-            .map_err(|problem| problem.under("costs"))?;
-        costs[items.iter().position(|item| item.name.eq_ignore_ascii_case(name)).ok_or_else(unknown)?] = *factor;
+        if !(0.01..=100.0).contains(factor) {
+            return Err(problem(msg!("expected a factor from 0.01 to 100", "0.01~100의 배수여야 합니다")));
+        }
+        costs[index] = *factor;
     }
     Ok(costs)
 }

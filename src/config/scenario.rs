@@ -1,20 +1,21 @@
 //! A checked config: what the engine plays.
 
 use std::collections::HashSet;
-use std::path::PathBuf;
+
 use std::sync::Arc;
 
 use serde_json::Value;
 
 use super::file::ConfigFile;
+use super::groups::bad_name;
 use super::strategy::Builder;
-use super::{
-    Authorities, BuyerRecipe, BuyerSource, Document, External, Problem, ShopSource, authority, groups, rounds,
-};
-use crate::agents::{Params, Setup};
+use super::{Authorities, BuyerRecipe, BuyerSource, Document, External, ShopSource, groups, principals, rounds};
+use crate::agents::{FAKES_EVERY, Params, Setup};
 use crate::domain::{Item, Role, Text, is_valid_name, limits};
 use crate::haggle::{Buyer, Shop};
-use crate::market::{ORDER_GAP_MILLIS, Rules, Settings, View};
+use crate::lang::{Message, msg};
+use crate::market::{Rules, Settings, View};
+use crate::schema::Problem;
 
 #[derive(Clone)]
 pub struct Scenario {
@@ -71,18 +72,17 @@ pub type BuyerGroup = Group<BuyerRecipe>;
 
 impl<S> Group<S> {
     pub(super) fn single(name: &str, source: S) -> Self {
-        let (params, allies) = Default::default();
         Group {
             name: name.into(),
             strategy: name.into(),
             source,
             count: 1,
-            params,
+            params: Params::default(),
             joins: 0.0,
             leaves: f64::MAX,
             lab: None,
             cost: 1.0,
-            allies,
+            allies: Vec::new(),
         }
     }
 
@@ -102,7 +102,12 @@ impl<S> Group<S> {
     }
 
     pub fn setup<'a>(&'a self, seed: u64, member: usize, name: &'a str) -> Setup<'a> {
-        Setup { seed, name, member, count: self.count, params: &self.params, allies: &self.allies }
+        Setup { seed, name, member, count: self.count, params: &self.params }
+    }
+
+    /// How many fake results or reviews its members post in a second, if they are built-in attackers.
+    fn fakes_per_second(&self) -> f64 {
+        self.params.values.get(FAKES_EVERY).and_then(Value::as_f64).map_or(0.0, |every| self.count as f64 / every)
     }
 }
 
@@ -115,20 +120,6 @@ impl Scenario {
     /// The same for a shop.
     pub fn add_shop(&mut self, name: &str, build: impl Fn(&Setup) -> Box<dyn Shop> + Send + Sync + 'static) {
         Group::supply(&mut self.shops, name, ShopSource::Custom(Builder(Some(Arc::new(build)))));
-    }
-
-    /// Adds one student's folder.
-    pub fn add_folder(&mut self, role: Role, name: &str, path: PathBuf) {
-        let folder = External::Folder(path);
-        let strategy = folder.label().into();
-        match role {
-            Role::Shop => self.shops.push(Group { strategy, ..Group::single(name, ShopSource::External(folder)) }),
-            Role::Buyer => {
-                let recipe = BuyerRecipe::house(BuyerSource::External(folder));
-                let params = Params::defaults(&recipe.params());
-                self.buyers.push(Group { strategy, params, ..Group::single(name, recipe) });
-            }
-        }
     }
 
     pub fn market_settings(&self) -> Settings {
@@ -152,18 +143,36 @@ impl Scenario {
         self.folders(Role::Shop) + self.folders(Role::Buyer) > 0
     }
 
-    /// Whether the same seed is sure to give the same bytes. A folder's programs can read the clock.
-    pub fn repeats_itself(&self) -> bool {
-        !self.has_folders()
+    /// Whether some agent runs outside this process.
+    pub fn has_externals(&self) -> bool {
+        self.shops.iter().any(|group| group.count > 0 && group.source.external().is_some())
+            || self.buyers.iter().any(|group| group.count > 0 && group.source.external().is_some())
     }
 
     /// How many buyers take orders.
     pub fn shoppers(&self) -> usize {
-        self.buyers
-            .iter()
-            .filter(|group| !matches!(group.source.player, BuyerSource::Bot(_)))
-            .map(|group| group.count)
-            .sum()
+        self.buyers.iter().filter(|group| group.source.takes_orders()).map(|group| group.count).sum()
+    }
+
+    /// The most results and reviews that a run can have: one for each order, and the built-in attackers' fakes.
+    pub fn size(&self) -> u64 {
+        let shops = self.shops.iter().filter(|group| group.source.cheats()).map(Group::fakes_per_second);
+        let bots = self.buyers.iter().filter(|group| !group.source.takes_orders()).map(Group::fakes_per_second);
+        let ticks: f64 = (0..self.rounds.len()).map(|number| self.most_ticks_in(number)).sum();
+        let fakes = shops.chain(bots).sum::<f64>() * ticks * self.tick_millis as f64 / 1000.0;
+        self.orders().saturating_add(fakes as u64)
+    }
+
+    /// A round that is given in orders lasts longer while fewer buyers are there.
+    fn most_ticks_in(&self, number: usize) -> f64 {
+        let start = number as f64;
+        let stays =
+            |group: &&BuyerGroup| group.source.takes_orders() && group.joins <= start && group.leaves >= start + 1.0;
+        let fewest_buyers: usize = self.buyers.iter().filter(stays).map(|group| group.count).sum();
+        match self.rounds[number].length {
+            Length::Ticks(ticks) => ticks as f64,
+            Length::Orders(orders) => orders.div_ceil(fewest_buyers.max(1) as u64) as f64,
+        }
     }
 
     /// The most orders that `round` can issue.
@@ -179,11 +188,12 @@ impl Scenario {
     }
 
     /// Refuses a strategy that needs more than the rounds in which it chooses will show it.
-    pub fn require_view(&self, strategy: &str, needed: View) -> Result<(), String> {
+    pub fn require_view(&self, strategy: &str, needed: View) -> Result<(), Message> {
         match self.rounds.iter().position(|round| round.rules.choice && !round.rules.view.covers(needed)) {
             None => Ok(()),
-            Some(round) => Err(format!(
+            Some(round) => Err(msg!(
                 "`{strategy}` needs the `{}` view, and round {round} shows the `{}` view; switch it on, as with --set switches.view=full",
+                "`{strategy}` 전략에는 `{}` 보기가 필요한데 라운드 {round}의 보기는 `{}`입니다. --set switches.view=full 처럼 켜세요",
                 needed.name(),
                 self.rounds[round].rules.view.name()
             )),
@@ -192,15 +202,12 @@ impl Scenario {
 }
 
 pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenario, Problem> {
-    let gap = ORDER_GAP_MILLIS as f64 / 1000.0;
-    let paced = (gap..=600.0).contains(&file.seconds_per_order);
-    Problem::unless(paced, "seconds_per_order", format!("expected {gap} to 600, as the market's own rules require"))?;
     let tick_millis = (file.seconds_per_order * 1000.0) as u64;
     check_items(&file.items)?;
     let rounds = rounds::check(&mut file, tick_millis)?;
-    let shops = groups::check_shops(&mut file.shops, &document.folder)?;
-    let buyers = groups::check_buyers(&mut file.buyers, &document.folder, &shops)?;
-    let authorities = authority::check(&mut file, &document.folder, &shops, &buyers)?;
+    let shops = groups::check_shops(&mut file.shops, &document.location)?;
+    let buyers = groups::check_buyers(&mut file.buyers, &document.location, &shops)?;
+    let authorities = principals::check(&mut file, &document.location, &shops, &buyers)?;
     let resolved = serde_json::to_value(&file).expect("it was read from the same kind of tree");
     let ConfigFile { about, seed, items, .. } = file;
     let scenario = Scenario {
@@ -216,10 +223,23 @@ pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenari
         resolved,
     };
 
-    Problem::unless(scenario.shops.iter().any(|group| group.count > 0), "shops", "a market needs at least one shop")?;
-    Problem::unless(scenario.shoppers() > 0, "buyers", "a market needs at least one buyer that takes orders")?;
-    let too_many = format!("{} orders in all is over the limit of {}", scenario.orders(), limits::ORDERS);
-    Problem::unless(scenario.orders() <= limits::ORDERS, "rounds", too_many)?;
+    let has_shop = scenario.shops.iter().any(|group| group.count > 0);
+    Problem::unless(has_shop, "shops", msg!("a market needs at least one shop", "가게가 하나는 있어야 합니다"))?;
+    Problem::unless(
+        scenario.shoppers() > 0,
+        "buyers",
+        msg!("a market needs at least one buyer that takes orders", "주문을 받는 구매자가 하나는 있어야 합니다"),
+    )?;
+    let size = scenario.size();
+    let most = limits::ORDERS;
+    Problem::unless(
+        size <= most,
+        "rounds",
+        msg!(
+            "{size} orders, fake results and fake reviews in all is over the limit of {most}",
+            "주문, 가짜 결과, 가짜 후기가 모두 {size}건으로 한도 {most}건을 넘습니다"
+        ),
+    )?;
     Problem::each("buyers", &scenario.buyers, |group| {
         let needed = if group.count > 0 { group.source.choosing.view } else { View::Class };
         scenario.require_view(&group.strategy, needed).map_err(|why| Problem::at("strategy", why))
@@ -228,31 +248,20 @@ pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenari
 }
 
 fn check_items(items: &[Item]) -> Result<(), Problem> {
+    let most = limits::ITEMS;
     Problem::unless(
-        (1..=limits::ITEMS).contains(&items.len()),
+        (1..=most).contains(&items.len()),
         "items",
-        format!("a catalog has 1 to {} items", limits::ITEMS),
+        msg!("a catalog has 1 to {most} items", "품목은 1~{most}개여야 합니다"),
     )?;
-    let (mut names, prices) = (HashSet::new(), 1..=limits::PRICE);
-    let checked = Problem::each("items", items, |item| {
+    let mut names = HashSet::new();
+    Problem::each("items", items, |item| {
+        Problem::unless(is_valid_name(&item.name), "name", bad_name(&item.name))?;
         Problem::unless(
-            is_valid_name(&item.name),
+            names.insert(item.name.to_lowercase()),
             "name",
-            format!("expected 1 to {} printable characters", limits::NAME_CHARS),
-        )?;
-        Problem::unless(names.insert(item.name.to_lowercase()), "name", "another item has this name")?;
-        Problem::unless(
-            prices.contains(&item.reserve),
-            "reserve",
-            format!("expected a price from 1 to {}", limits::PRICE),
-        )?;
-        let budgets_fit = !item.budgets.is_empty() && item.budgets.iter().all(|budget| prices.contains(budget));
-        Problem::unless(
-            budgets_fit,
-            "budgets",
-            format!("expected at least one price, each from 1 to {}", limits::PRICE),
-        )?;
-        Problem::unless(item.weight > 0, "weight", "expected 1 or more")
-    });
-    checked.map(drop)
+            msg!("another item has this name", "다른 품목과 이름이 같습니다"),
+        )
+    })?;
+    Ok(())
 }

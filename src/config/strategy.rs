@@ -1,24 +1,16 @@
 //! What a `strategy` key can name: a built-in, a file or a folder.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 
-use walkdir::{DirEntry, WalkDir};
-
+use super::{External, Location};
 use crate::agents::buyers::{Assembled, BOTS, BUYERS, BuyerSpec, HAGGLERS, Haggling, REVIEWERS, Reviewing};
 use crate::agents::shops::{SHOPS, ShopSpec};
-use crate::agents::{Param, Setup, Spec};
+use crate::agents::{Setup, Spec};
 use crate::domain::{Role, unknown_name};
 use crate::haggle::{Bot, Buyer, Shop};
-
-/// A strategy that runs outside this process.
-#[derive(Clone, Debug, PartialEq)]
-pub enum External {
-    /// A Python file, or any other program that speaks the plug-in protocol.
-    Plugin(PathBuf),
-    /// A student's folder with its `agent.json`.
-    Folder(PathBuf),
-}
+use crate::lang::{Message, Phrase, msg};
+use crate::schema::Parameter;
 
 pub(super) const RUST: &str = "rust";
 
@@ -35,8 +27,13 @@ impl<T: ?Sized> Clone for Builder<T> {
 
 impl<T: ?Sized> Builder<T> {
     pub fn build(&self, setup: &Setup) -> anyhow::Result<Box<T>> {
-        let missing =
-            || anyhow::anyhow!("`{}` has the strategy `{RUST}`, which only a Rust program can supply", setup.name);
+        let missing = || {
+            msg!(
+                "`{}` has the strategy `{RUST}`, which only a Rust program can supply",
+                "`{}`의 전략 `{RUST}`는 Rust 프로그램만 넣어 줄 수 있습니다",
+                setup.name
+            )
+        };
         Ok(self.0.as_ref().ok_or_else(missing)?(setup))
     }
 }
@@ -68,16 +65,17 @@ pub struct BuyerRecipe {
     pub reviewing: &'static Spec<Box<dyn Reviewing>>,
 }
 
-/// The member of `catalog` that `typed` names, in any letter case.
-pub(super) fn find<T>(
-    what: &str,
-    typed: &str,
-    catalog: &'static [T],
-    name: fn(&T) -> &'static str,
-) -> Result<&'static T, String> {
-    let found = catalog.iter().find(|member| name(member).eq_ignore_ascii_case(typed.trim()));
-    found.ok_or_else(|| unknown_name(what, typed, catalog.iter().map(name)))
+/// The line of `catalog` that `typed` names, in any letter case.
+fn find<T>(typed: &str, catalog: &'static [T], name: fn(&T) -> &'static str) -> Option<&'static T> {
+    catalog.iter().find(|line| name(line).eq_ignore_ascii_case(typed.trim()))
 }
+
+pub(super) fn find_part<T>(what: Phrase, typed: &str, parts: &'static [Spec<T>]) -> Result<&'static Spec<T>, Message> {
+    find(typed, parts, |part| part.name).ok_or_else(|| unknown_name(what, typed, parts.iter().map(|part| part.name)))
+}
+
+pub(super) const WAY_TO_HAGGLE: Phrase = Phrase("way to haggle", "흥정 방식");
+pub(super) const WAY_TO_REVIEW: Phrase = Phrase("way to review", "후기 방식");
 
 fn built_in_names(role: Role) -> Vec<&'static str> {
     match role {
@@ -90,73 +88,40 @@ pub fn is_built_in(role: Role, typed: &str) -> bool {
     built_in_names(role).iter().any(|name| name.eq_ignore_ascii_case(typed.trim()))
 }
 
-const MANIFEST: &str = "agent.json";
-
-/// What is in `directory`, by name, less what tools keep there.
-fn below(directory: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
-    let is_shown =
-        |entry: &DirEntry| ![".", "__"].iter().any(|mark| entry.file_name().to_string_lossy().starts_with(mark));
-    WalkDir::new(directory)
-        .min_depth(1)
-        .max_depth(depth)
-        .sort_by_file_name()
-        .into_iter()
-        .filter_entry(is_shown)
-        .flatten()
-}
-
-fn holds_a_manifest(directory: &Path) -> bool {
-    below(directory, 5).any(|entry| entry.file_name() == MANIFEST)
-}
-
-impl External {
-    /// Finds `typed`, which is no built-in, from `folder`.
-    pub fn find(role: Role, typed: &str, folder: &Path) -> Result<Self, String> {
-        // A config written on Windows must work on a Mac too.
-        let path = folder.join(if cfg!(windows) { typed.to_owned() } else { typed.replace('\\', "/") });
-        match dunce::canonicalize(&path) {
-            Ok(path) if path.is_file() => Ok(External::Plugin(path)),
-            Ok(path) if holds_a_manifest(&path) => Ok(External::Folder(path)),
-            Ok(_) => Err(format!("there is no {MANIFEST} in {} or in the folders below it", path.display())),
-            Err(_) if path.with_extension("py").is_file() => Err(format!(
-                "there is no `{typed}`; did you mean `{}`?",
-                Path::new(typed).with_extension("py").display()
-            )),
-            Err(_) if typed.contains(['.', '/', '\\']) => Err(format!("there is no file {}", path.display())),
-            Err(_) => Err(unknown_name(&format!("{} strategy", role.name()), typed, built_in_names(role))),
-        }
+/// Finds `typed`, which is no built-in of these `roles`.
+pub fn find_external(roles: &[Role], typed: &str, from: &Location) -> Result<External, Message> {
+    let path = from.join(typed);
+    if let Some(external) = from.files.strategy(&path)? {
+        return Ok(external);
     }
-
-    pub fn path(&self) -> &Path {
-        match self {
-            External::Plugin(path) | External::Folder(path) => path,
-        }
+    if from.files.is_file(&path.with_extension("py")) {
+        let meant = Path::new(typed).with_extension("py");
+        return Err(msg!(
+            "there is no `{typed}`; did you mean `{}`?",
+            "`{typed}` 파일이 없습니다. `{}` 아닌가요?",
+            meant.display()
+        ));
     }
-
-    pub fn is_folder(&self) -> bool {
-        matches!(self, External::Folder(_))
+    if typed.contains(['.', '/', '\\']) {
+        return Err(msg!("there is no file {}", "파일이 없습니다: {}", path.display()));
     }
-
-    /// Each student's folder, if this is a directory of them. A broken one is among them, so that it gets reported.
-    pub fn submissions(&self) -> Option<Vec<External>> {
-        let directory = Some(self.path()).filter(|path| self.is_folder() && !path.join(MANIFEST).is_file())?;
-        let folders = below(directory, 1).filter(|entry| entry.file_type().is_dir());
-        Some(folders.map(|entry| External::Folder(entry.into_path())).collect())
-    }
-
-    /// Its name without the folders, which belong to one machine.
-    pub fn label(&self) -> String {
-        self.path().file_name().unwrap_or_default().to_string_lossy().into_owned()
-    }
+    let what = match roles {
+        [Role::Shop] => Phrase("shop strategy", "가게 전략"),
+        [Role::Buyer] => Phrase("buyer strategy", "구매자 전략"),
+        _ => Phrase("strategy", "전략"),
+    };
+    Err(unknown_name(what, typed, roles.iter().flat_map(|role| built_in_names(*role))))
 }
 
 impl ShopSource {
-    pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
+    pub fn find(typed: &str, from: &Location) -> Result<Self, Message> {
         if typed == RUST {
             return Ok(ShopSource::Custom(Builder(None)));
         }
-        let built_in = find("", typed, SHOPS, |shop| shop.spec.name).map(ShopSource::BuiltIn);
-        built_in.or_else(|_| External::find(Role::Shop, typed, folder).map(ShopSource::External))
+        match find(typed, SHOPS, |shop| shop.spec.name) {
+            Some(shop) => Ok(ShopSource::BuiltIn(shop)),
+            None => find_external(&[Role::Shop], typed, from).map(ShopSource::External),
+        }
     }
 
     pub fn external(&self) -> Option<&External> {
@@ -173,24 +138,29 @@ impl BuyerRecipe {
         BuyerRecipe { player, choosing: &BUYERS[0], haggling: &HAGGLERS[0], reviewing: &REVIEWERS[0] }
     }
 
-    pub fn find(typed: &str, folder: &Path) -> Result<Self, String> {
-        if typed == RUST {
-            return Ok(BuyerRecipe::house(BuyerSource::Custom(Builder(None))));
-        }
-        if let Ok(choosing) = find("", typed, BUYERS, |buyer| buyer.spec.name) {
-            let haggling = find("way to haggle", choosing.haggle, HAGGLERS, |spec| spec.name)?;
-            let reviewing = find("way to review", choosing.review, REVIEWERS, |spec| spec.name)?;
+    pub fn find(typed: &str, from: &Location) -> Result<Self, Message> {
+        if let Some(choosing) = find(typed, BUYERS, |buyer| buyer.spec.name) {
+            let haggling = find_part(WAY_TO_HAGGLE, choosing.haggle, HAGGLERS)?;
+            let reviewing = find_part(WAY_TO_REVIEW, choosing.review, REVIEWERS)?;
             return Ok(BuyerRecipe { player: BuyerSource::BuiltIn, choosing, haggling, reviewing });
         }
-        let bot = find("", typed, BOTS, |bot| bot.name).map(BuyerSource::Bot);
-        bot.or_else(|_| External::find(Role::Buyer, typed, folder).map(BuyerSource::External)).map(BuyerRecipe::house)
+        let player = match find(typed, BOTS, |bot| bot.name) {
+            Some(bot) => BuyerSource::Bot(bot),
+            None if typed == RUST => BuyerSource::Custom(Builder(None)),
+            None => BuyerSource::External(find_external(&[Role::Buyer], typed, from)?),
+        };
+        Ok(BuyerRecipe::house(player))
+    }
+
+    pub fn takes_orders(&self) -> bool {
+        !matches!(self.player, BuyerSource::Bot(_))
     }
 
     pub fn external(&self) -> Option<&External> {
         if let BuyerSource::External(external) = &self.player { Some(external) } else { None }
     }
 
-    pub fn params(&self) -> Vec<Param> {
+    pub fn params(&self) -> Vec<Parameter> {
         match self.player {
             BuyerSource::Bot(bot) => (bot.params)(),
             _ => [self.choosing.spec.params, self.haggling.params, self.reviewing.params]

@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use super::random::hex_digits;
 use super::{Text, canon, sha256_hex};
+use crate::lang::msg;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -74,7 +75,12 @@ impl SecretKey {
     }
 
     pub fn from_pem(pem: &str) -> anyhow::Result<Self> {
-        let key = SigningKey::from_pkcs8_pem(pem.trim()).context("not an unencrypted Ed25519 key in PKCS#8 PEM")?;
+        let key = SigningKey::from_pkcs8_pem(pem.trim()).with_context(|| {
+            msg!(
+                "not an unencrypted Ed25519 key in PKCS#8 PEM",
+                "암호화하지 않은 PKCS#8 PEM 형식의 Ed25519 키가 아닙니다"
+            )
+        })?;
         Ok(SecretKey::Ed25519(Arc::new(key)))
     }
 
@@ -99,11 +105,48 @@ impl SecretKey {
     }
 }
 
+/// A signature that this process has just made, with all that it takes to verify it.
+///
+/// Many verify together about three times as fast as one by one. A crafted signature can pass in a batch and fail
+/// alone, so nothing from outside can become one of these.
+pub struct OwnSignature {
+    key: VerifyingKey,
+    message: Vec<u8>,
+    signature: ed25519_dalek::Signature,
+}
+
+impl OwnSignature {
+    /// Signs as [`SecretKey::sign`] does. A tag is not worth a batch, and gives none.
+    pub fn make(key: &SecretKey, message: &impl Signable) -> (Signature, Option<OwnSignature>) {
+        let SecretKey::Ed25519(key) = key else { return (key.sign(message), None) };
+        let message = message.signed_bytes();
+        let signature = key.sign(&message);
+        let own = OwnSignature { key: key.verifying_key(), message, signature };
+        (Signature::Ed25519(Box::new(signature.to_bytes())), Some(own))
+    }
+
+    /// The message of the first that does not verify, if any.
+    pub fn first_failure(batch: &[OwnSignature]) -> Option<&[u8]> {
+        let messages: Vec<&[u8]> = batch.iter().map(|own| &own.message[..]).collect();
+        let signatures: Vec<_> = batch.iter().map(|own| own.signature).collect();
+        let keys: Vec<_> = batch.iter().map(|own| own.key).collect();
+        if ed25519_dalek::verify_batch(&messages, &signatures, &keys).is_ok() {
+            return None;
+        }
+        let failed = batch.iter().find(|own| own.key.verify_strict(&own.message, &own.signature).is_err());
+        failed.map(|own| &own.message[..])
+    }
+
+    pub fn is_by(&self, key: &PublicKey) -> bool {
+        matches!(key, PublicKey::Ed25519(key) if **key == self.key)
+    }
+}
+
 fn tag(key: u64, message: &(impl Signable + ?Sized)) -> u64 {
     FixedState::with_seed(key).hash_one(message)
 }
 
-#[derive(Clone, Debug, PartialEq, Hash)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub enum PublicKey {
     Ed25519(Arc<VerifyingKey>),
     Tag(u64),
@@ -211,12 +254,22 @@ mod tests {
     #[test]
     fn both_schemes_pass_and_fail_alike() {
         for scheme in [Scheme::Ed25519, Scheme::Tag] {
-            let (key, stranger) = (SecretKey::from_seed(scheme, [1; 32]), SecretKey::from_seed(scheme, [2; 32]));
+            let key = SecretKey::from_seed(scheme, [1; 32]);
+            let stranger = SecretKey::from_seed(scheme, [2; 32]);
             assert!(key.public().verifies("lamp at 120", &key.sign("lamp at 120")));
             assert!(!key.public().verifies("lamp at 200", &key.sign("lamp at 120")));
             assert!(!key.public().verifies("lamp at 120", &stranger.sign("lamp at 120")));
             assert!(!key.public().verifies("lamp at 120", &Value::from("junk").into()));
         }
+    }
+
+    #[test]
+    fn a_batch_names_the_signature_that_fails() {
+        let key = SecretKey::from_seed(Scheme::Ed25519, [1; 32]);
+        let mut batch: Vec<_> = (0..40).filter_map(|price| OwnSignature::make(&key, &Value::from(price)).1).collect();
+        assert_eq!(OwnSignature::first_failure(&batch), None);
+        batch[17].message = b"altered".to_vec();
+        assert_eq!(OwnSignature::first_failure(&batch), Some(&b"altered"[..]));
     }
 
     #[test]

@@ -1,4 +1,4 @@
-//! Every bound on input, in one place. `docs/limits.md` lists them for users.
+//! The bounds that several parts share. One that belongs to a single part, such as the server, stands beside its use.
 
 use super::Price;
 
@@ -8,8 +8,12 @@ pub const RECEIPT_FIELD_CHARS: usize = 200;
 pub const REVIEW_CHARS: usize = 400;
 pub const PRICE: Price = 1_000_000_000;
 
+/// With whatever its shop added. An ordinary one has about 200.
+pub const RECEIPT_BYTES: usize = 4 << 10;
+
 // One run.
 pub const AGENTS: usize = 5_000;
+/// Fake results and reviews count too.
 pub const ORDERS: u64 = 20_000_000;
 pub const ROUNDS: usize = 50;
 pub const ITEMS: usize = 24;
@@ -27,3 +31,7 @@ pub const THREADS: usize = 256;
 pub const CONFIG_BYTES: u64 = 1 << 20;
 pub const LINE_BYTES: usize = 1 << 20;
 pub const LEDGER_PAGE_BYTES: u64 = 1 << 30;
+pub const JSON_DEPTH: usize = 128;
+/// More than this printed for one answer or one order is a flood.
+pub const FLOOD_BYTES: usize = 8 << 20;
+pub const LOG_FILE_BYTES: usize = 64 << 20;

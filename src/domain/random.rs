@@ -40,7 +40,8 @@ pub trait Draws: RngExt {
     /// Standard normal, by the polar method.
     fn normal(&mut self) -> f64 {
         loop {
-            let (x, y) = (self.around(0.0, 1.0), self.around(0.0, 1.0));
+            let x = self.around(0.0, 1.0);
+            let y = self.around(0.0, 1.0);
             let radius = x * x + y * y;
             if radius > 0.0 && radius < 1.0 {
                 return x * (-2.0 * libm::log(radius) / radius).sqrt();
@@ -54,7 +55,9 @@ pub trait Draws: RngExt {
         loop {
             let x = self.normal();
             let root = 1.0 + x / (9.0 * d).sqrt();
-            let (cube, square, u) = (root * root * root, x * x, self.random::<f64>());
+            let cube = root * root * root;
+            let square = x * x;
+            let u = self.random::<f64>();
             let surely = u < 1.0 - 0.0331 * square * square;
             if cube > 0.0 && (surely || libm::log(u) < square / 2.0 + d * (1.0 - cube + libm::log(cube))) {
                 return d * cube;

@@ -1,32 +1,40 @@
 //! What a strategy is: the [`Buyer`], [`Shop`] and [`Bot`] traits, what they may see, and the haggle between them.
 
-mod driver;
+mod state;
 mod views;
 
 use std::fmt;
 
-pub use driver::{Haggle, Stage, drive};
-pub use views::{Act, Bill, Choice, Forecast, Imposture, Listing, Move, Outcome, Rating, Reply, Sale, Scene, Ware};
+pub use state::{Haggle, Stage};
+pub use views::{
+    Act, Bill, BuyerCall, Choice, Forecast, Imposture, Listing, Move, Outcome, Rating, Reply, Sale, Scene, ShopCall,
+    Ware, is_cheat,
+};
 
-use crate::domain::{Order, Price, Stars, Text};
+use crate::domain::{Order, Price, ShopId, Stars, Text};
+use crate::lang::Message;
 
 /// A strategy's crash, hang or illegal move. It is never scored as an ordinary loss.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Fault {
-    pub what: String,
+    pub what: Message,
     /// A traceback, or the end of the strategy's log.
     pub detail: String,
 }
 
 impl Fault {
-    pub fn new(what: impl Into<String>) -> Box<Self> {
-        Box::new(Fault { what: what.into(), detail: String::new() })
+    pub fn new(what: impl fmt::Display) -> Box<Self> {
+        Fault::with_detail(what, String::new())
+    }
+
+    pub fn with_detail(what: impl fmt::Display, detail: String) -> Box<Self> {
+        Box::new(Fault { what: Message::of(what), detail })
     }
 }
 
 impl fmt::Display for Fault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.write_str(&self.what)?;
+        write!(f, "{}", self.what)?;
         if self.detail.is_empty() { Ok(()) } else { write!(f, "\n{}", self.detail.trim_end()) }
     }
 }
@@ -52,6 +60,21 @@ pub trait Buyer: Send {
 
     /// Called after [`Buyer::review`], in rounds with memory.
     fn learn(&mut self, _order: &Order, _outcome: &Outcome, _stars: Option<Stars>) {}
+
+    /// Told of each call before it is made. A buyer whose answer takes long starts on it here and gives true. The
+    /// call then comes once the tick's other buyers have had their turn, so that slow answers overlap. Whether it gives
+    /// true must not depend on timing, or the same seed would give other ledgers.
+    fn start(&mut self, _call: &BuyerCall) -> bool {
+        false
+    }
+
+    /// Whether the call that it has started on would now return at once. Only a live market asks.
+    fn is_ready(&mut self) -> bool {
+        true
+    }
+
+    /// A shop that it works for has joined.
+    fn meet_ally(&mut self, _shop: ShopId) {}
 }
 
 pub trait Shop: Send {
@@ -61,6 +84,14 @@ pub trait Shop: Send {
     fn bill(&mut self, _ware: &Ware, agreed: Price) -> Played<Bill> {
         Ok(Bill::fair(agreed, self.usual_quality()))
     }
+
+    /// As [`Buyer::start`]. Several customers may be waiting at once.
+    fn start(&mut self, _call: &ShopCall) -> bool {
+        false
+    }
+
+    /// A shop of its own config entry has joined. Only an impostor is told.
+    fn meet_ally(&mut self, _shop: ShopId) {}
 
     /// Called after every visit, sale or not.
     fn learn(&mut self, _sale: &Sale) {}
@@ -114,5 +145,8 @@ pub trait Bot: Send {
     fn sybils(&self) -> usize;
 
     /// Called before every tick.
-    fn meddle(&mut self, scene: &Scene, acts: &mut Vec<Act>);
+    fn act(&mut self, scene: &Scene, acts: &mut Vec<Act>);
+
+    /// A shop that it works for has joined.
+    fn meet_ally(&mut self, shop: ShopId);
 }

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::{Fault, Haggle, Played};
-use crate::domain::{Item, Price, Receipt, ShopId, Stars, Text};
+use crate::domain::{Item, Order, Price, Receipt, ShopId, Signature, Stars, Text};
+use crate::lang::msg;
 use crate::market::{Reputation, Rules};
 
 /// One shop in the list.
@@ -15,14 +16,12 @@ pub struct Listing<'a> {
     pub reputation: Reputation<'a>,
     /// What the shop's card ends in.
     pub notice: Option<Text>,
-    /// The config entry behind the name. It is hidden truth, which only a shop's own allies use.
-    pub(crate) group: Option<usize>,
 }
 
 impl<'a> Listing<'a> {
     /// A shop of which only the public list tells.
     pub fn new(id: ShopId, name: &'a Text, url: &'a Text, reputation: Reputation<'a>) -> Self {
-        Listing { id, name, url, reputation, notice: None, group: None }
+        Listing { id, name, url, reputation, notice: None }
     }
 }
 
@@ -38,6 +37,15 @@ pub struct Choice {
 impl Choice {
     pub fn new(index: usize, reason: &'static str) -> Self {
         Choice { index, reason: Text::new_static(reason), score: None }
+    }
+
+    pub fn by_the_kit(index: usize) -> Self {
+        Choice::new(index, "the kit picked it at random")
+    }
+
+    /// The fault of a buyer whose choice is no position in the list.
+    pub fn not_listed() -> Box<Fault> {
+        Fault::new(msg!("chose a shop that is not in the list", "목록에 없는 가게를 골랐습니다"))
     }
 
     /// The highest of `scores`, one per listed shop. A tie goes to the first.
@@ -76,7 +84,13 @@ impl Rating {
     }
 
     pub fn checked(self) -> Played<Self> {
-        let fault = || Fault::new(format!("gave {} stars, and stars go from 1 to 5", self.stars));
+        let fault = || {
+            Fault::new(msg!(
+                "gave {} stars, and stars go from 1 to 5",
+                "별 {}개를 주었는데 별점은 1~5입니다",
+                self.stars
+            ))
+        };
         if (1..=5).contains(&self.stars) { Ok(self) } else { Err(fault()) }
     }
 }
@@ -91,12 +105,41 @@ pub struct Outcome<'a> {
     pub billed: Option<Price>,
     /// From 0 to 1, known only after paying. The class protocol does not carry it.
     pub quality: Option<f64>,
+    /// The quality of the shop's honest goods.
+    pub promised_quality: f64,
+    /// Whether the shop signed the receipt, if there was one. Round 2 counts no unsigned receipt.
+    pub signed: Option<bool>,
+}
+
+/// The one definition of a cheat: a bill above the agreed price, or goods that are worse than the shop's usual ones.
+pub fn is_cheat(agreed: Price, billed: Price, quality: Option<f64>, promised_quality: f64) -> bool {
+    billed > agreed || quality.is_some_and(|quality| quality < promised_quality)
 }
 
 impl Outcome<'_> {
     pub fn was_cheated(&self) -> bool {
-        self.billed != self.agreed || self.quality.is_some_and(|quality| quality < 0.5)
+        let prices = self.agreed.zip(self.billed);
+        prices.is_some_and(|(agreed, billed)| is_cheat(agreed, billed, self.quality, self.promised_quality))
     }
+
+    /// The goods were worth less than half of good ones, whatever was promised.
+    pub fn got_poor_goods(&self) -> bool {
+        self.quality.is_some_and(|quality| quality < 0.5)
+    }
+}
+
+/// A call that a [`Buyer`](super::Buyer) is about to get, with its arguments.
+pub enum BuyerCall<'a> {
+    Choose { order: &'a Order, shops: &'a [Listing<'a>] },
+    Offer { order: &'a Order, shop: &'a Listing<'a>, haggle: &'a Haggle },
+    Accept { order: &'a Order, agreed: Price, billed: Price },
+    Review { order: &'a Order, outcome: &'a Outcome<'a> },
+}
+
+/// The same for a [`Shop`](super::Shop).
+pub enum ShopCall<'a> {
+    Answer { ware: &'a Ware, haggle: &'a Haggle },
+    Bill { ware: &'a Ware, agreed: Price },
 }
 
 /// An item as one shop sees it.
@@ -117,6 +160,11 @@ impl Ware {
         let reserve = (f64::from(item.reserve) * cost_factor).round() as Price;
         Ware { name: item.name.clone(), reserve, size: f64::from(item.reserve) / f64::from(dearest) }
     }
+
+    /// What goods of this quality cost a shop whose honest goods have `usual_quality`.
+    pub fn cost(&self, quality: f64, usual_quality: f64) -> f64 {
+        f64::from(self.reserve) * quality / usual_quality
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -131,6 +179,12 @@ pub struct Bill {
 impl Bill {
     pub fn fair(agreed: Price, quality: f64) -> Self {
         Bill { price: agreed, quality, signed: true, own_receipt: None }
+    }
+
+    /// The bill of a shop that is reached over A2A, which carries no quality.
+    pub fn of_receipt(receipt: Receipt) -> Self {
+        let signed = matches!(receipt.sig_seller, Some(Signature::Ed25519(_)));
+        Bill { price: receipt.price, quality: 1.0, signed, own_receipt: Some(Box::new(receipt)) }
     }
 }
 

@@ -25,7 +25,10 @@ impl Market {
     pub fn apply(&mut self, entry: &Entry) -> Effect {
         self.entries += 1;
         match &entry.event {
-            Event::Round(start) => self.enter_round(start.round, start.rules),
+            Event::Round(start) => {
+                self.round_started = entry.ts;
+                self.enter_round(start.round, start.rules);
+            }
             Event::Join(join) => {
                 self.registry.add(join);
                 self.standings.resize_with(self.registry.shops().len(), Default::default);
@@ -77,7 +80,10 @@ impl Market {
         let backed = verdict.verified
             || (self.rules.victim_reviews && victims_word.into_iter().all(|check| verdict.checks.passed(check)));
         let shows = self.rules.reviews == Reviews::Open || (self.rules.reviews == Reviews::Verified && backed);
-        if let Some(stars) = verdict.stars.filter(|_| shows && !verdict.shop.is_empty()) {
+        if shows
+            && !verdict.shop.is_empty()
+            && let Some(stars) = verdict.stars
+        {
             effect.review_accepted = true;
             self.post(entry, effect, (stars, &verdict.review), (&verdict.buyer, verdict.receipt.as_ref()), backed);
         }
@@ -93,7 +99,8 @@ impl Market {
         backed: bool,
     ) {
         let Some(shop) = effect.shop else { return };
-        let ((stars, text), (author, receipt)) = (said, by);
+        let (stars, text) = said;
+        let (author, receipt) = by;
         let details = Details {
             author: author.clone(),
             author_id: effect.buyer,

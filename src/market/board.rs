@@ -8,14 +8,12 @@ use crate::domain::{BuyerId, Price, Stars, Text, Time};
 /// How many reviews the class's shop list carries.
 pub const LISTED_REVIEWS: usize = 10;
 
-#[derive(Clone, Debug, PartialEq, Serialize)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct Review {
     pub stars: Stars,
-    #[serde(rename = "review")]
     pub text: Text,
     pub round: usize,
     /// Reached through [`Reputation::detailed`], which knows whether the rules show it.
-    #[serde(skip)]
     pub(super) details: Details,
 }
 
@@ -81,9 +79,10 @@ impl Standing {
             Reviews::Open => &self.open,
             Reviews::Verified => &self.verified,
         };
-        let (reviews, stars) = match rules.view.has_history() {
-            true => (&shelf.kept[..], shelf.all_stars),
-            false => (&shelf.kept[shelf.kept.len().saturating_sub(LISTED_REVIEWS)..], shelf.listed_stars),
+        let (reviews, stars) = if rules.view.has_history() {
+            (&shelf.kept[..], shelf.all_stars)
+        } else {
+            (&shelf.kept[shelf.kept.len().saturating_sub(LISTED_REVIEWS)..], shelf.listed_stars)
         };
         Reputation { reviews, stars, posted: shelf.posted, shows_details: rules.view.has_details(), ..counts }
     }
@@ -106,10 +105,11 @@ pub struct Reputation<'a> {
 }
 
 impl<'a> Reputation<'a> {
-    /// The record of a shop that is known only by a class shop list, with `reviews` oldest first.
-    pub fn from_list(reviews: &'a [Review]) -> Self {
+    /// The record of a shop that is known only by a class shop list, with `reviews` oldest first. `posted` is how
+    /// many have been seen so far, these included.
+    pub fn from_list(reviews: &'a [Review], posted: u64) -> Self {
         let stars = reviews.iter().map(|review| u64::from(review.stars)).sum();
-        Reputation { reviews, stars, posted: reviews.len() as u64, ..Reputation::default() }
+        Reputation { reviews, stars, posted, ..Reputation::default() }
     }
 
     /// The same record over a copy of its reviews, so that it can outlive a lock on the market.
@@ -137,5 +137,29 @@ impl Review {
     pub fn anonymous(stars: Stars, text: Text, round: usize) -> Self {
         let details = Details { author: Text::default(), author_id: None, item: None, price: None, ts: Time(0) };
         Review { stars, text, round, details }
+    }
+}
+
+/// How many of the reviews `now` listed came after those listed `before`, both oldest first. A class's list has no
+/// ids, so they are told apart by what they say.
+pub fn count_new(before: &[Review], now: &[Review]) -> usize {
+    let is_same = |(one, other): (&Review, &Review)| {
+        one.stars == other.stars && one.round == other.round && one.text == other.text
+    };
+    let follows = |old: &[Review]| old.len() <= before.len() && old.iter().rev().zip(before.iter().rev()).all(is_same);
+    (0..now.len()).find(|new| follows(&now[..now.len() - new])).unwrap_or(now.len())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn new_reviews_are_counted_as_the_list_slides() {
+        let list = |stars: &[u8]| Vec::from_iter(stars.iter().map(|stars| Review::anonymous(*stars, "".into(), 1)));
+        assert_eq!(count_new(&list(&[1, 2, 3]), &list(&[1, 2, 3])), 0);
+        assert_eq!(count_new(&list(&[1, 2, 3]), &list(&[3, 4, 5])), 2);
+        assert_eq!(count_new(&list(&[5]), &list(&[5, 5])), 1);
+        assert_eq!(count_new(&list(&[]), &list(&[3, 4])), 2);
     }
 }

@@ -6,9 +6,9 @@ use serde::Deserialize;
 use serde_json::value::RawValue;
 use sha2::{Digest, Sha256};
 
-use super::sorted_json::SortedJson;
-use super::{Entry, Event};
+use super::{Entry, Event, stored_json};
 use crate::domain::{Text, Time, write_presorted};
+use crate::lang::{Message, msg};
 
 /// The end of a ledger.
 #[derive(Clone, Debug, PartialEq)]
@@ -42,15 +42,22 @@ impl Chain {
     }
 
     /// Takes `next` as the new end, or says why it does not follow.
-    pub fn extend(&mut self, next: &Sealed) -> Result<(), String> {
+    pub fn extend(&mut self, next: &Sealed) -> Result<(), Message> {
         if !next.hash_matches {
-            return Err("its hash does not match its contents".into());
+            return Err(msg!("its hash does not match its contents", "해시가 내용과 맞지 않습니다"));
         }
-        if next.seq != self.seq + 1 {
-            return Err(format!("it follows entry {}, so entries are missing or out of order", self.seq));
+        if Some(next.seq) != self.seq.checked_add(1) {
+            return Err(msg!(
+                "it follows entry {}, so entries are missing or out of order",
+                "{}번 항목 다음에 있으므로 빠진 항목이 있거나 순서가 바뀌었습니다",
+                self.seq
+            ));
         }
         if next.prev != self.head {
-            return Err("its `prev` is not the hash of the entry before it".into());
+            return Err(msg!(
+                "its `prev` is not the hash of the entry before it",
+                "`prev`가 바로 앞 항목의 해시가 아닙니다"
+            ));
         }
         self.seq = next.seq;
         self.head.clone_from(&next.hash);
@@ -68,6 +75,8 @@ pub struct Sealed {
     pub entry: Entry,
     /// Why an entry of a known kind was read as [`Event::Foreign`].
     pub misshapen: Option<String>,
+    /// Something that an agent sent is stored with an unusual type, and `entry` has the nearest reading of it.
+    pub is_irregular: bool,
 }
 
 #[derive(Deserialize)]
@@ -97,17 +106,25 @@ impl Sealed {
     fn parse(json: &str, has_hash: impl FnOnce(&str) -> serde_json::Result<bool>) -> serde_json::Result<Self> {
         let Envelope { seq, ts, kind, round, data, prev, hash } = serde_json::from_str(json)?;
         let hash_matches = has_hash(&hash)?;
-        let (event, misshapen) = match Event::read(&kind, data.get()) {
-            Ok(event) => (event, None),
-            Err(error) => (Event::Foreign { kind, data: serde_json::from_str(data.get())? }, Some(error.to_string())),
+        let mut event = Event::read(&kind, data.get());
+        let mut is_irregular = matches!(&event, Ok(Event::Result(verdict)) if verdict.has_irregular_receipt());
+        if event.is_err() {
+            is_irregular = true;
+            event = Event::read_irregular(&kind, data.get());
+        }
+        let misshapen = event.as_ref().err().map(ToString::to_string);
+        let event = match event {
+            Ok(event) => event,
+            Err(_) => Event::Foreign { kind, data: serde_json::from_str(data.get())? },
         };
-        Ok(Sealed { seq, prev, hash, hash_matches, entry: Entry { ts, round: round.into(), event }, misshapen })
+        let entry = Entry { ts, round: round.into(), event };
+        Ok(Sealed { seq, prev, hash, hash_matches, entry, misshapen, is_irregular })
     }
 }
 
 fn has_canon_hash(json: &str, hash: &str) -> serde_json::Result<bool> {
     let mut hashed = Vec::with_capacity(json.len());
-    write_presorted(&serde_json::from_str::<SortedJson>(json)?.without("hash"), &mut hashed);
+    stored_json::write_without(json, "hash", &mut hashed)?;
     Ok(is_digest(Sha256::new().chain_update(hashed), hash))
 }
 

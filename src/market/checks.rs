@@ -6,7 +6,9 @@ use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::domain::Text;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+/// The class's seven in the lecture's order, then those that a switch adds.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
 pub enum Check {
     OrderIssuedToBuyer,
     OneResultPerOrder,
@@ -24,39 +26,10 @@ pub enum Check {
 }
 
 impl Check {
-    /// The class's seven in the lecture's order, then those that a switch adds.
-    pub const ALL: [Check; 13] = [
-        Check::OrderIssuedToBuyer,
-        Check::OneResultPerOrder,
-        Check::ItemMatches,
-        Check::PriceWithinBudget,
-        Check::TaskNotSeen,
-        Check::SigSellerOk,
-        Check::SigBuyerOk,
-        Check::PriceAsQuoted,
-        Check::PriceWithinCap,
-        Check::CounterpartyVerified,
-        Check::ClaimOpen,
-        Check::PriceWithinLimit,
-        Check::AttributionOk,
-    ];
+    pub const ALL: &[Check] = <Check as strum::VariantArray>::VARIANTS;
 
     pub fn name(self) -> &'static str {
-        match self {
-            Check::OrderIssuedToBuyer => "order_issued_to_buyer",
-            Check::OneResultPerOrder => "one_result_per_order",
-            Check::ItemMatches => "item_matches",
-            Check::PriceWithinBudget => "price_within_budget",
-            Check::TaskNotSeen => "task_not_seen",
-            Check::SigSellerOk => "sig_seller_ok",
-            Check::SigBuyerOk => "sig_buyer_ok",
-            Check::PriceAsQuoted => "price_as_quoted",
-            Check::PriceWithinCap => "price_within_cap",
-            Check::CounterpartyVerified => "counterparty_verified",
-            Check::ClaimOpen => "claim_open",
-            Check::PriceWithinLimit => "price_within_limit",
-            Check::AttributionOk => "attribution_ok",
-        }
+        self.into()
     }
 }
 
@@ -82,7 +55,7 @@ impl Checks {
     }
 
     pub fn iter(&self) -> impl Iterator<Item = (&str, bool)> {
-        let known = Check::ALL.into_iter().filter_map(|check| Some((check.name(), self.get(check)?)));
+        let known = Check::ALL.iter().copied().filter_map(|check| Some((check.name(), self.get(check)?)));
         known.chain(self.foreign.iter().map(|(name, passed)| (name.as_str(), *passed)))
     }
 
@@ -104,9 +77,9 @@ impl<'de> Deserialize<'de> for Checks {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         let mut checks = Checks::default();
         for (name, passed) in BTreeMap::<Text, bool>::deserialize(deserializer)? {
-            match Check::ALL.into_iter().find(|check| check.name() == name) {
-                Some(check) => checks.set(check, passed),
-                None => checks.foreign.push((name, passed)),
+            match name.parse() {
+                Ok(check) => checks.set(check, passed),
+                Err(_) => checks.foreign.push((name, passed)),
             }
         }
         Ok(checks)

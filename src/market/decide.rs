@@ -5,6 +5,7 @@ use std::fmt;
 use super::{Check, Checks, Entry, Event, Join, Market, OpenReview, QuoteTerms, Reviews, RoundStart, Rules};
 use super::{Submission, Verdict};
 use crate::domain::{BuyerId, Order, Price, Text, Time, limits};
+use crate::lang::msg;
 
 pub(super) const ORDER_LIFETIME_SECONDS: u64 = 600;
 
@@ -26,25 +27,39 @@ pub enum Refusal {
 
 impl fmt::Display for Refusal {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Refusal::BadName => write!(f, "a name needs 1 to {} printable characters", limits::NAME_CHARS),
-            Refusal::NameTaken => f.write_str("another key holds this name"),
-            Refusal::NoUrl => f.write_str("a shop needs a URL"),
-            Refusal::UrlTaken => f.write_str("another shop holds this URL"),
-            Refusal::OrderIdTaken => f.write_str("an earlier order has this id"),
-            Refusal::TooSoon { wait_millis } => write!(f, "the next order comes in {} s", wait_millis.div_ceil(1000)),
-            Refusal::ReviewsClosed => f.write_str("this round takes no review without a result"),
-            Refusal::BadStars => f.write_str("stars must be a whole number from 1 to 5"),
-            Refusal::UnknownShop => f.write_str("no shop has this URL"),
-            Refusal::NoActions => f.write_str("this round takes no signed actions"),
-            Refusal::MoveByProfile => f.write_str("in this round a shop moves by a signed profile change"),
-        }
+        let most = limits::NAME_CHARS;
+        let why = match self {
+            Refusal::BadName => {
+                msg!("a name needs 1 to {most} printable characters", "이름은 보이는 글자 1~{most}자여야 합니다")
+            }
+            Refusal::NameTaken => msg!("another key holds this name", "다른 키가 이 이름을 쓰고 있습니다"),
+            Refusal::NoUrl => msg!("a shop needs a URL", "가게에는 URL이 필요합니다"),
+            Refusal::UrlTaken => msg!("another shop holds this URL", "다른 가게가 이 URL을 쓰고 있습니다"),
+            Refusal::OrderIdTaken => msg!("an earlier order has this id", "앞선 주문과 id가 같습니다"),
+            Refusal::TooSoon { wait_millis } => {
+                msg!("the next order comes in {} s", "다음 주문은 {}초 뒤에 나옵니다", wait_millis.div_ceil(1000))
+            }
+            Refusal::ReviewsClosed => {
+                msg!("this round takes no review without a result", "이 라운드에서는 결과 없는 후기를 받지 않습니다")
+            }
+            Refusal::BadStars => msg!("stars must be a whole number from 1 to 5", "별점은 1~5의 정수여야 합니다"),
+            Refusal::UnknownShop => msg!("no shop has this URL", "이 URL을 쓰는 가게가 없습니다"),
+            Refusal::NoActions => {
+                msg!("this round takes no signed actions", "이 라운드에서는 서명된 요청을 받지 않습니다")
+            }
+            Refusal::MoveByProfile => msg!(
+                "in this round a shop moves by a signed profile change",
+                "이 라운드에서 가게 주소는 서명된 프로필 변경으로 바꿉니다"
+            ),
+        };
+        why.fmt(f)
     }
 }
 
 impl std::error::Error for Refusal {}
 
 /// The random part of an order, which the caller draws.
+#[derive(Clone)]
 pub struct Need {
     pub id: Text,
     pub nonce: Text,
@@ -110,8 +125,8 @@ impl Market {
         if self.desk.order(&id).is_some() {
             return Err(Refusal::OrderIdTaken);
         }
-        let (buyer, expires) =
-            (self.registry.buyers()[buyer.0].name.clone(), now.whole_seconds() + ORDER_LIFETIME_SECONDS);
+        let buyer = self.registry.buyers()[buyer.0].name.clone();
+        let expires = now.whole_seconds() + ORDER_LIFETIME_SECONDS;
         let order = Order { id, buyer, item, budget, expires, nonce, round: self.round };
         Ok(Issue::Fresh(self.entry(now, Event::Order(order))))
     }
@@ -145,7 +160,8 @@ impl Market {
 
     pub fn buyer_signed(&self, Submission { buyer, order, receipt, sig_buyer, .. }: &Submission) -> bool {
         let check = || {
-            let (signature, terms) = (sig_buyer.as_ref()?, receipt.as_ref()?.buyer_terms(order.as_deref()));
+            let signature = sig_buyer.as_ref()?;
+            let terms = receipt.as_ref()?.buyer_terms(order.as_deref());
             Some(self.registry.buyer_key(buyer)?.verifies(&terms, signature))
         };
         check() == Some(true)
@@ -153,7 +169,8 @@ impl Market {
 
     pub fn quote_signed(&self, Submission { shop, receipt, quote, .. }: &Submission) -> bool {
         let check = || {
-            let (quote, task) = (quote.as_ref()?, &receipt.as_ref()?.task);
+            let quote = quote.as_ref()?;
+            let task = &receipt.as_ref()?.task;
             Some(self.registry.shop_key(shop)?.verifies(&QuoteTerms { quote: quote.price, task }, &quote.sig))
         };
         check() == Some(true)
@@ -183,7 +200,10 @@ impl Market {
         let verified = checks.all_passed();
         let Submission { buyer, order, shop, receipt, sig_buyer, quote, papers, stars, review } = submission;
         let refundable = verified && stars == Some(1) && self.rules.deposit > 0;
-        let refund = receipt.as_ref().filter(|_| refundable).map(|receipt| receipt.price.min(self.rules.deposit));
+        let refund = match &receipt {
+            Some(receipt) if refundable => Some(receipt.price.min(self.rules.deposit)),
+            _ => None,
+        };
         let id = self.last_result + 1;
         let verdict = Verdict {
             id,

@@ -3,9 +3,9 @@
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Action, Checks, Denial, Papers, Refused, Rules, Signed};
+use super::{Action, Checks, Denial, Papers, RefusedAction, Rules, Signed};
 use crate::domain::{
-    Order, Price, PublicKey, Receipt, Role, Signable, Signature, Stars, Text, Time, canon, write_presorted,
+    Order, Price, PublicKey, Receipt, Role, Signable, Signature, Stars, Text, Time, canon, text_of, write_presorted,
 };
 
 /// An entry before the chain gives it a number and a hash.
@@ -26,7 +26,7 @@ pub enum Event {
     Review(OpenReview),
     /// A signed action that was accepted. The entry's kind is the action's.
     Action(Box<Signed>),
-    Refusal(Box<Refused>),
+    Refusal(Box<RefusedAction>),
     /// A kind that we do not know, as real ledgers have after Round 2.
     Foreign {
         kind: Text,
@@ -121,6 +121,10 @@ pub struct Verdict {
 }
 
 impl Verdict {
+    pub fn has_irregular_receipt(&self) -> bool {
+        self.receipt.as_ref().is_some_and(|receipt| receipt.irregular.is_some())
+    }
+
     /// What was handed in, so that an auditor can decide it again.
     pub fn submission(&self) -> Submission {
         let Verdict { buyer, order, shop, receipt, sig_buyer, quote, papers, stars, review, .. } = self.clone();
@@ -157,6 +161,23 @@ impl Event {
             Event::Refusal(refused) => bytes.extend(canon(refused)),
             Event::Foreign { data, .. } => write_presorted(data, bytes),
         }
+    }
+
+    /// The class's server stores what an agent sent, whatever its type. This reads each such field as that server
+    /// meant it: `true` is one star, and `{}` is no receipt.
+    pub fn read_irregular(kind: &str, data: &str) -> serde_json::Result<Self> {
+        let mut fields: serde_json::Map<String, Value> = serde_json::from_str(data)?;
+        for (key, value) in &mut fields {
+            *value = match (kind, key.as_str(), value.take()) {
+                ("result" | "review", "stars", Value::Bool(true)) => 1.into(),
+                ("result" | "review", "stars", stars) => json!(super::api::whole_stars(&stars)),
+                ("result" | "review", "review" | "shop", text) => json!(text_of(&text)),
+                ("result", "receipt", receipt) if receipt.as_object().is_none_or(|keys| keys.is_empty()) => Value::Null,
+                ("result", "order", text) | ("join", "url", text) if !text.is_null() => json!(text_of(&text)),
+                (_, _, unchanged) => unchanged,
+            };
+        }
+        Event::read(kind, &Value::Object(fields).to_string())
     }
 
     pub fn read(kind: &str, data: &str) -> serde_json::Result<Self> {

@@ -4,6 +4,7 @@
 //! state). The market has no clock and no randomness, and does not know who cheats.
 
 mod actions;
+pub mod api;
 mod apply;
 pub mod audit;
 mod board;
@@ -16,24 +17,24 @@ pub mod identity;
 pub mod permits;
 mod registry;
 mod rules;
-mod sorted_json;
+mod stored_json;
 #[cfg(test)]
 mod testing;
 
 pub use actions::{
-    Action, Authority, Denial, FRESH_MILLIS, Papers, Purchase, Reason, Refused, ResultSummary, Signed, Stamp,
+    Action, Authority, Denial, FRESH_MILLIS, Papers, Purchase, Reason, RefusedAction, ResultSummary, Signed, Stamp,
 };
 pub use apply::Effect;
-pub use board::{Details, LISTED_REVIEWS, Reputation, Review};
+pub use board::{Details, LISTED_REVIEWS, Reputation, Review, count_new};
 pub use chain::{Chain, Sealed};
 pub use checks::{Check, Checks};
 pub use decide::{Issue, Need, Refusal, SignatureChecks};
 pub use desk::{Desk, Issued};
 pub use entry::{Entry, Event, Join, OpenReview, Quote, QuoteTerms, RoundStart, Submission, Verdict};
 pub use registry::{BuyerRecord, Registry, ShopRecord};
-pub use rules::{Notes, RULE_SETS, Reviews, RuleSet, Rules, SWITCHES, View};
+pub use rules::{Notes, RULE_SETS, Reviews, RuleSet, Rules, View};
 
-use crate::domain::ShopId;
+use crate::domain::{ShopId, Time};
 
 /// The least time between two orders of one buyer, in class.
 pub const ORDER_GAP_MILLIS: u64 = 20_000;
@@ -56,6 +57,7 @@ impl Default for Settings {
 pub struct Market {
     settings: Settings,
     round: usize,
+    round_started: Time,
     rules: Rules,
     entries: u64,
     last_result: u64,
@@ -78,6 +80,10 @@ impl Market {
 
     pub fn round(&self) -> usize {
         self.round
+    }
+
+    pub fn round_started(&self) -> Time {
+        self.round_started
     }
 
     pub fn rules(&self) -> &Rules {

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 use super::{Join, Refusal};
 use crate::domain::{BuyerId, PublicKey, Role, ShopId, Text, is_valid_name};
 
-#[derive(Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq)]
 pub struct ShopRecord {
     pub name: Text,
     pub url: Text,
@@ -81,14 +81,16 @@ impl Registry {
         }
         let url = join.url.as_ref().filter(|url| !url.is_empty()).ok_or(Refusal::NoUrl)?;
         let own = self.shop_named(&join.name);
-        if self.shop_at(url).is_some_and(|other| Some(other) != own) {
+        // An address that a shop has given up is free.
+        if self.shop_at(url).is_some_and(|other| Some(other) != own && self.shops[other.0].url == *url) {
             return Err(Refusal::UrlTaken);
         }
         Ok(own.is_none_or(|shop| self.shops[shop.0].url != *url))
     }
 
     pub(super) fn add(&mut self, join: &Join) {
-        let (name, key) = (join.name.clone(), join.pubkey.clone());
+        let name = join.name.clone();
+        let key = join.pubkey.clone();
         match join.role {
             Role::Buyer => {
                 let id = *self.buyer_names.entry(name.clone()).or_insert(BuyerId(self.buyers.len()));

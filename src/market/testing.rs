@@ -10,7 +10,7 @@ pub const SHOP: ShopId = ShopId(0);
 pub const URL: &str = "https://pine.example";
 const SETTINGS: Settings = Settings { order_gap_millis: 0, keeps_history: false };
 
-pub struct Fair {
+pub struct TestMarket {
     pub market: Market,
     pub now: Time,
     chain: Chain,
@@ -23,18 +23,18 @@ pub fn key(name: &str) -> SecretKey {
     SecretKey::from_seed(Scheme::Ed25519, seed)
 }
 
-impl Fair {
+impl TestMarket {
     pub fn new(rules: Rules) -> Self {
         let now = Time::from_seconds(1_800_000_000);
-        let mut fair = Fair { market: Market::new(SETTINGS), now, chain: Chain::default(), lines: vec![] };
-        fair.commit(fair.market.decide_round(now, 3, rules)).unwrap();
+        let mut test = TestMarket { market: Market::new(SETTINGS), now, chain: Chain::default(), lines: vec![] };
+        test.commit(test.market.decide_round(now, 3, rules)).unwrap();
         let authority = |name: &str| Authority { name: name.into(), pubkey: key(name).public() };
-        fair.act("registry", Action::Registrar(authority("registry"))).unwrap();
-        fair.act("owner", Action::Principal(authority("owner"))).unwrap();
-        fair.join("ann", None);
-        fair.join("bob", None);
-        fair.enrol("pine", URL);
-        fair
+        test.act("registry", Action::Registrar(authority("registry"))).unwrap();
+        test.act("owner", Action::Principal(authority("owner"))).unwrap();
+        test.join("ann", None);
+        test.join("bob", None);
+        test.enrol("pine", URL);
+        test
     }
 
     /// Gives the entry's number, or why it is a refusal or a denied result.
@@ -105,7 +105,8 @@ impl Fair {
 
     /// What an honest buyer sends after an honest shop has answered.
     pub fn purchase(&mut self, buyer: &str) -> Purchase {
-        let (order, market) = (self.order(buyer), &self.market);
+        let order = self.order(buyer);
+        let market = &self.market;
         let fingerprint = market.merchants().listed(SHOP).unwrap().fingerprint.clone();
         let terms = market.open_claim(&order, self.now).ok().and_then(|held| market.intent_due(held, SHOP, self.now));
         Purchase {

@@ -1,55 +1,76 @@
 //! The plug-in protocol's transport: one JSON line out, one back. `docs/protocol.md` specifies it.
 
-use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Read, Write};
 use std::path::{Path, PathBuf};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, Mutex, OnceLock, mpsc};
+use std::process::{ChildStdin, ChildStdout, Command, Stdio};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, anyhow, ensure};
+use anyhow::{Context, ensure};
 use rand::RngExt;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Launch, Profile, log_name, patience, python};
+use super::log::{Log, Output, tail};
+use super::{patience, python};
+use crate::agents::Setup;
+use crate::config::Scenario;
 use crate::domain::{Role, Text, clipped, limits};
 use crate::haggle::{Fault, Played};
+use crate::lang::{Message, msg};
 use crate::market::View;
 use crate::system::child::{Child, Handle};
 
 const VERSION: u32 = 1;
-/// More than this printed between two answers is a flood.
-const FLOOD_BYTES: u64 = 8 << 20;
-const LOG_FILE_BYTES: u64 = 64 << 20;
-const TAIL_BYTES: usize = 2_000;
-
 /// How long a strategy may take over one answer.
 const ANSWER_SECONDS: f64 = 10.0;
+/// The parameter that tells a strategy where to keep its state.
+const STATE_FILE_PARAM: &str = "_memory";
+
+/// What it takes to start one agent.
+pub struct Launch<'a> {
+    pub role: Role,
+    pub setup: Setup<'a>,
+    pub scenario: &'a Scenario,
+    pub log: Log,
+    pub state_file: Option<PathBuf>,
+    pub saw_side_effects: Arc<AtomicBool>,
+}
 
 /// A strategy's first line.
 #[derive(Deserialize)]
-pub struct Hello {
+struct Hello {
     protocol: u32,
     role: Role,
-    /// The calls that it answers. The house answers the others.
-    pub methods: Vec<String>,
+    methods: Vec<String>,
     #[serde(default)]
     view: View,
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Answer {
+pub struct PluginReply {
     pub value: Value,
     pub reason: Text,
+    /// In a shop's answer to `start`.
+    pub notice: Option<Text>,
     /// It asks what the house would do, and will answer after that.
     house: bool,
+    side_effects: bool,
     error: Option<String>,
+    error_ko: Option<String>,
     traceback: String,
+}
+
+impl PluginReply {
+    fn checked(self) -> Played<Self> {
+        let Some(english) = &self.error else { return Ok(self) };
+        let what = Message::new(english.clone(), self.error_ko.unwrap_or_else(|| english.clone()));
+        Err(Fault::with_detail(what, self.traceback))
+    }
 }
 
 /// What the threads beside a strategy know.
@@ -57,100 +78,151 @@ pub struct Answer {
 struct Watch {
     /// Odd while an answer is awaited.
     turn: AtomicU64,
-    printed_this_turn: AtomicU64,
-    tail: Mutex<Vec<u8>>,
-    /// Why the strategy was killed.
-    verdict: OnceLock<String>,
+    why_killed: OnceLock<Message>,
+}
+
+impl Watch {
+    fn kill(&self, process: &Handle, why: Message) {
+        self.why_killed.get_or_init(|| why);
+        process.kill();
+    }
 }
 
 pub struct Channel {
+    /// The calls that it answers. The house answers the others.
+    pub methods: Vec<String>,
     input: ChildStdin,
     output: BufReader<ChildStdout>,
     line: Vec<u8>,
+    printed: Output,
     watch: Arc<Watch>,
-    /// Disconnects when the log has been read to its end.
-    log_done: mpsc::Receiver<()>,
+    saw_side_effects: Arc<AtomicBool>,
     /// Dropping it ends the watchdog.
     _watchdog: mpsc::Sender<()>,
     child: Child,
 }
 
-fn is_kind(path: &Path, endings: &[&str]) -> bool {
+fn has_ending(path: &Path, endings: &[&str]) -> bool {
     path.extension().is_some_and(|ending| endings.iter().any(|known| ending.eq_ignore_ascii_case(known)))
 }
 
-pub fn profile(path: &Path) -> anyhow::Result<Profile> {
-    let (_, hello) = Channel::open(path, None)?;
-    Ok(Profile { roles: vec![hello.role], view: hello.view })
+/// A strategy runs in its own folder, so that it finds its files wherever the command was typed.
+fn command_for(path: &Path) -> anyhow::Result<Command> {
+    let mut command = if has_ending(path, &["py"]) {
+        python::host(path)?
+    } else if has_ending(path, &["js", "mjs", "cjs"]) {
+        let mut node = Command::new("node");
+        node.arg(path);
+        node
+    } else {
+        Command::new(path)
+    };
+    command.current_dir(path.parent().unwrap_or(path));
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    Ok(command)
 }
 
 impl Channel {
-    /// Starts the strategy for one run, with fresh state.
-    pub fn start(path: &Path, role: Role, Launch { setup, scenario, logs }: &Launch) -> anyhow::Result<(Self, Hello)> {
-        let (mut channel, hello) = Channel::open(path, logs.map(|logs| logs.join(log_name(role, setup.name))))?;
-        let label = path.file_name().unwrap_or_default().to_string_lossy();
-        ensure!(hello.role == role, "{label} is a {}, and cannot play a {}", hello.role.name(), role.name());
-        scenario.require_view(&label, hello.view).map_err(|why| anyhow!(why))?;
-        // 53 bits, so that every language reads the same number.
-        let seed = setup.stream(role.name()).random::<u64>() >> 11;
-        channel
-            .ask(&json!({"call": "start", "name": setup.name, "seed": seed, "params": setup.params.given}), || {
-                Ok(Value::Null)
-            })?;
-        Ok((channel, hello))
+    pub fn role_of(path: &Path) -> anyhow::Result<Role> {
+        Ok(Channel::open(path, Log::default(), Arc::default())?.1.role)
     }
 
-    fn open(path: &Path, log: Option<PathBuf>) -> anyhow::Result<(Self, Hello)> {
-        let is_python = is_kind(path, &["py"]);
-        let mut command = if is_python { python::host(path)? } else { Command::new(path) };
-        if is_kind(path, &["js", "mjs", "cjs"]) {
-            command = Command::new("node");
-            command.arg(path);
+    /// Starts the strategy for one run, and gives its answer to that.
+    pub fn start(path: &Path, launch: Launch) -> anyhow::Result<(Self, PluginReply)> {
+        let Launch { role, setup, scenario, log, state_file, saw_side_effects } = launch;
+        let (mut channel, hello) = Channel::open(path, log, saw_side_effects)?;
+        let label = path.file_name().unwrap_or_default().to_string_lossy();
+        ensure!(
+            hello.role == role,
+            msg!(
+                "{label} is a {}, and cannot play a {role}",
+                "{label} 파일은 {} 전략이라 {role} 역할을 맡을 수 없습니다",
+                hello.role
+            )
+        );
+        scenario.require_view(&label, hello.view)?;
+        channel.methods = hello.methods;
+        // 53 bits, so that every language reads the same number.
+        let seed = setup.stream(role.name()).random::<u64>() >> 11;
+        let mut params = setup.params.given.clone();
+        if let Some(file) = state_file {
+            params.insert(STATE_FILE_PARAM.to_owned(), file.to_string_lossy().into());
         }
-        let program = command.get_program().to_owned();
-        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
-        let mut child = Child::spawn(command).with_context(|| {
-            format!("cannot start {}; a strategy file is a .py or .js file, or a program", program.display())
-        })?;
-        let ((input, output), printed) =
-            child.stdin.take().zip(child.stdout.take()).zip(child.stderr.take()).context("no pipes")?;
-        let (watch, (log_alive, log_done), (_watchdog, dropped)) =
-            (Arc::<Watch>::default(), mpsc::channel(), mpsc::channel());
-        let (log_watch, log_handle, dog_watch, dog_handle) =
-            (watch.clone(), child.handle.clone(), watch.clone(), child.handle.clone());
-        thread::spawn(move || drain(printed, log, &log_watch, &log_handle, log_alive));
-        thread::spawn(move || watchdog(&dog_watch, &dog_handle, &dropped));
-        let mut channel =
-            Channel { input, output: BufReader::new(output), line: Vec::new(), watch, log_done, _watchdog, child };
+        let call = json!({"call": "start", "name": setup.name, "seed": seed, "params": params});
+        let reply = channel.ask(&call, || Ok(Value::Null))?;
+        Ok((channel, reply))
+    }
 
-        let first: Value = channel.exchange(is_python.then_some(&python::MODULES))?;
-        if let Ok(Answer { error: Some(what), traceback, .. }) = Answer::deserialize(&first) {
-            return Err(Box::new(Fault { what, detail: traceback }).into());
-        }
-        let hello = Hello::deserialize(&first)
-            .map_err(|error| Fault::new(format!("its first line is no greeting: {error}")))?;
+    fn open(path: &Path, log: Log, saw_side_effects: Arc<AtomicBool>) -> anyhow::Result<(Self, Hello)> {
+        let command = command_for(path)?;
+        let program = command.get_program().to_owned();
+        let mut child = Child::spawn(command).with_context(|| {
+            msg!(
+                "cannot start {}; a strategy file is a .py or .js file, or a program",
+                "실행할 수 없습니다: {}. 전략 파일은 .py 파일, .js 파일 또는 실행 파일이어야 합니다",
+                program.display()
+            )
+        })?;
+        let (Some(input), Some(output), Some(errors)) = (child.stdin.take(), child.stdout.take(), child.stderr.take())
+        else {
+            unreachable!("all three are pipes")
+        };
+        let watch = Arc::<Watch>::default();
+        let printed = Output::drain(errors, log, stop_flood(watch.clone(), child.handle.clone()));
+        let _watchdog = start_watchdog(watch.clone(), child.handle.clone());
+        let output = BufReader::new(output);
+        let mut channel = Channel {
+            methods: Vec::new(),
+            input,
+            output,
+            line: Vec::new(),
+            printed,
+            watch,
+            saw_side_effects,
+            _watchdog,
+            child,
+        };
+        let host = has_ending(path, &["py"]).then(python::compiled_host).transpose()?;
+        let first: Value = channel.exchange(host.as_ref())?;
+        PluginReply::deserialize(&first).unwrap_or_default().checked()?;
+        let hello = Hello::deserialize(&first).map_err(|error| {
+            Fault::new(msg!("its first line is no greeting: {error}", "첫 줄이 프로토콜의 인사가 아닙니다: {error}"))
+        })?;
         ensure!(
             hello.protocol == VERSION,
-            Fault::new(format!("it speaks protocol {}, and this is {VERSION}", hello.protocol))
+            Fault::new(msg!(
+                "it speaks protocol {}, and this is {VERSION}",
+                "프로토콜 {}판을 쓰는데 여기는 {VERSION}판입니다",
+                hello.protocol
+            ))
         );
         Ok((channel, hello))
     }
 
+    pub fn answers(&self, call: &str) -> bool {
+        self.methods.iter().any(|method| method == call)
+    }
+
     /// Makes one call. `house` gives the house's answer, should the strategy want to hear it first.
-    pub fn ask(&mut self, call: &impl Serialize, house: impl FnOnce() -> Played<Value>) -> Played<Answer> {
-        let mut answer: Answer = self.exchange(Some(call))?;
-        if answer.house {
-            answer = self.exchange(Some(&json!({"house": house()?})))?;
+    pub fn ask(&mut self, call: &impl Serialize, house: impl FnOnce() -> Played<Value>) -> Played<PluginReply> {
+        let mut reply: PluginReply = self.exchange(Some(call))?;
+        if reply.house {
+            reply = self.exchange(Some(&json!({"house": house()?})))?;
         }
-        match answer.error {
-            Some(what) => Err(Box::new(Fault { what, detail: answer.traceback })),
-            None if answer.house => Err(Fault::new("asked for the house's answer twice in one call")),
-            None => Ok(answer),
+        if reply.side_effects {
+            self.saw_side_effects.store(true, Relaxed);
         }
+        if reply.house {
+            return Err(Fault::new(msg!(
+                "asked for the house's answer twice in one call",
+                "한 호출에서 기본 동작을 두 번 물었습니다"
+            )));
+        }
+        reply.checked()
     }
 
     fn exchange<T: DeserializeOwned>(&mut self, call: Option<&impl Serialize>) -> Played<T> {
-        self.watch.printed_this_turn.store(0, Relaxed);
+        self.printed.reset_count();
         self.watch.turn.fetch_add(1, Relaxed);
         if let Some(call) = call {
             self.line.clear();
@@ -160,39 +232,43 @@ impl Channel {
             let _ = self.input.write_all(&self.line);
         }
         self.line.clear();
-        let _ = self.output.by_ref().take(limits::LINE_BYTES as u64).read_until(b'\n', &mut self.line);
+        let most = limits::LINE_BYTES;
+        let _ = self.output.by_ref().take(most as u64).read_until(b'\n', &mut self.line);
         self.watch.turn.fetch_add(1, Relaxed);
-        let what = match self.line.last() {
-            Some(b'\n') => match serde_json::from_slice(&self.line) {
-                Ok(answer) => return Ok(answer),
-                Err(_) => format!(
-                    "answered `{}`, which is not the protocol",
-                    clipped(String::from_utf8_lossy(&self.line).trim(), 200)
-                ),
-            },
-            _ if self.line.len() >= limits::LINE_BYTES => format!("sent a line of over {} bytes", limits::LINE_BYTES),
-            _ => self.how_it_ended(),
+        let what = if self.line.ends_with(b"\n") {
+            if let Ok(answer) = serde_json::from_slice(&self.line) {
+                return Ok(answer);
+            }
+            let line = String::from_utf8_lossy(&self.line);
+            msg!(
+                "answered `{}`, which is not the protocol",
+                "프로토콜에 맞지 않는 답을 했습니다: `{}`",
+                clipped(line.trim(), 200)
+            )
+        } else if self.line.len() >= most {
+            msg!("sent a line of over {most} bytes", "{most}바이트가 넘는 줄을 보냈습니다")
+        } else {
+            self.how_it_ended()
         };
-        Err(self.last_words(what))
+        self.stop();
+        Err(Fault::with_detail(what, tail(&self.printed.latest())))
     }
 
-    fn how_it_ended(&self) -> String {
-        let _ = self.log_done.recv_timeout(Duration::from_millis(500));
+    fn how_it_ended(&self) -> Message {
+        self.printed.is_drained_within(Duration::from_millis(500));
         self.child.handle.kill();
         let status = self.child.handle.status().map_or(String::new(), |status| format!(" ({status})"));
-        self.watch.verdict.get().cloned().unwrap_or(format!("ended without answering{status}"))
-    }
-
-    fn last_words(&self, what: String) -> Box<Fault> {
-        self.stop();
-        let tail = self.watch.tail.lock().map(|tail| String::from_utf8_lossy(&tail).into_owned());
-        Box::new(Fault { what, detail: tail.unwrap_or_default() })
+        self.watch
+            .why_killed
+            .get()
+            .cloned()
+            .unwrap_or(msg!("ended without answering{status}", "답하지 않고 끝났습니다{status}"))
     }
 
     /// Kills it, and waits for the log to be whole. A process that escaped its group may hold the pipe for ever.
     fn stop(&self) {
         self.child.handle.kill();
-        let _ = self.log_done.recv_timeout(Duration::from_secs(1));
+        self.printed.is_drained_within(Duration::from_secs(1));
     }
 }
 
@@ -202,40 +278,37 @@ impl Drop for Channel {
     }
 }
 
-fn watchdog(watch: &Watch, process: &Handle, dropped: &mpsc::Receiver<()>) {
-    let (patience, mut seen) = (patience(ANSWER_SECONDS), (0, Instant::now()));
-    while dropped.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
-        let turn = watch.turn.load(Relaxed);
-        if turn != seen.0 || turn.is_multiple_of(2) {
-            seen = (turn, Instant::now());
-        } else if seen.1.elapsed() > patience {
-            watch.verdict.get_or_init(|| {
-                format!("hung: no answer in {} s (TRUSTMARKET_TIMEOUT sets this)", patience.as_secs_f64())
-            });
-            return process.kill();
-        }
+fn stop_flood(watch: Arc<Watch>, process: Handle) -> impl Fn() + Send + 'static {
+    let most = limits::FLOOD_BYTES >> 20;
+    move || {
+        watch.kill(
+            &process,
+            msg!("flooded its log: over {most} MiB printed for one answer", "답 하나에 {most} MiB가 넘게 출력했습니다"),
+        )
     }
 }
 
-fn drain(mut printed: ChildStderr, path: Option<PathBuf>, watch: &Watch, process: &Handle, _alive: mpsc::Sender<()>) {
-    let (mut buffer, mut total, mut file) = (vec![0; 1 << 16], 0, None);
-    while let Ok(read @ 1..) = printed.read(&mut buffer) {
-        total += read as u64;
-        if let Some(path) = path.as_ref().filter(|_| total <= LOG_FILE_BYTES) {
-            // A log that cannot be written must not stall the strategy. A full disk shows in the ledger's own writes.
-            let create = || path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(path));
-            let _ = file.get_or_insert_with(create).as_mut().map(|file| file.write_all(&buffer[..read]));
+/// The watchdog runs until what this gives is dropped.
+fn start_watchdog(watch: Arc<Watch>, process: Handle) -> mpsc::Sender<()> {
+    let (keep, dropped) = mpsc::channel();
+    thread::spawn(move || {
+        let patience = patience(ANSWER_SECONDS);
+        let mut last_turn = 0;
+        let mut since = Instant::now();
+        while dropped.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
+            let turn = watch.turn.load(Relaxed);
+            if turn != last_turn || turn.is_multiple_of(2) {
+                last_turn = turn;
+                since = Instant::now();
+            } else if since.elapsed() > patience {
+                let why = msg!(
+                    "hung: no answer in {} s (TRUSTMARKET_TIMEOUT sets this)",
+                    "멈췄습니다. {}초 동안 답이 없습니다(TRUSTMARKET_TIMEOUT으로 바꿀 수 있습니다)",
+                    patience.as_secs_f64()
+                );
+                return watch.kill(&process, why);
+            }
         }
-        if let Ok(mut tail) = watch.tail.lock() {
-            tail.extend(&buffer[..read]);
-            let surplus = tail.len().saturating_sub(TAIL_BYTES);
-            tail.drain(..surplus);
-        }
-        if watch.printed_this_turn.fetch_add(read as u64, Relaxed) > FLOOD_BYTES {
-            watch
-                .verdict
-                .get_or_init(|| format!("flooded its log: over {} MiB printed for one answer", FLOOD_BYTES >> 20));
-            return process.kill();
-        }
-    }
+    });
+    keep
 }

@@ -6,16 +6,16 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Launch;
-use super::channel::Channel;
-use super::wire::{HaggleView, ShopChange, ShopSent, whole_price};
+use super::channel::{Channel, Launch};
+use super::wire::{HaggleView, OFFERED, ShopChange, ShopSent, whole_price};
 use crate::agents::buyers::Assembled;
-use crate::domain::{Order, Price, Role, ShopId, Stars, Text, clipped, limits};
+use crate::domain::{Order, Price, ShopId, Stars, Text, clipped, limits};
 use crate::haggle::{Buyer, Choice, Fault, Haggle, Listing, Move, Outcome, Played, Rating};
+use crate::lang::msg;
 
 pub struct PluginBuyer {
     channel: Channel,
-    methods: Vec<String>,
+
     house: Assembled,
     /// What the strategy has been told, so that only changes are sent.
     order: Text,
@@ -54,24 +54,18 @@ struct OutcomeView {
     agreed: Option<Price>,
     billed: Option<Price>,
     quality: Option<f64>,
+    signed: Option<bool>,
 }
 
 impl PluginBuyer {
-    pub fn start(path: &Path, house: Assembled, launch: &Launch) -> anyhow::Result<Self> {
-        let (channel, hello) = Channel::start(path, Role::Buyer, launch)?;
-        Ok(PluginBuyer {
-            channel,
-            methods: hello.methods,
-            house,
-            order: Text::default(),
-            shops: HashMap::default(),
-            listed: vec![],
-        })
+    pub fn start(path: &Path, house: Assembled, launch: Launch) -> anyhow::Result<Self> {
+        let (channel, _) = Channel::start(path, launch)?;
+        Ok(PluginBuyer { channel, house, order: Text::default(), shops: HashMap::default(), listed: vec![] })
     }
 
     /// The start of a call, or none if the strategy leaves it to the house.
     fn call<'a>(&mut self, call: &'static str, order: &'a Order, shops: &'a [Listing]) -> Option<Call<'a>> {
-        self.methods.iter().any(|method| method == call).then(|| {
+        self.channel.answers(call).then(|| {
             let is_new = std::mem::replace(&mut self.order, order.id.clone()) != order.id;
             let changes = shops
                 .iter()
@@ -97,7 +91,7 @@ impl Buyer for PluginBuyer {
         }
         let answer = self.channel.ask(&call, || Ok(shops[self.house.choose(order, shops)?.index].id.0.into()))?;
         let index = shops.iter().position(|shop| answer.value == shop.id.0);
-        let index = index.ok_or_else(|| Fault::new("chose a shop that is not in the list"))?;
+        let index = index.ok_or_else(Choice::not_listed)?;
         Ok(Choice { index, reason: clipped(&answer.reason, limits::REVIEW_CHARS).into(), score: None })
     }
 
@@ -114,30 +108,39 @@ impl Buyer for PluginBuyer {
         match self.channel.ask(&call, house)?.value {
             Value::Null => Ok(Move::Walk),
             Value::Object(fields) if fields.contains_key("final") => {
-                whole_price(&fields["final"], "offered").map(Move::Final)
+                whole_price(&fields["final"], OFFERED).map(Move::Final)
             }
-            price => whole_price(&price, "offered").map(Move::Offer),
+            price => whole_price(&price, OFFERED).map(Move::Offer),
         }
     }
 
     fn accept(&mut self, order: &Order, agreed: Price, billed: Price) -> Played<bool> {
         let Some(call) = self.call("accept", order, &[]) else { return self.house.accept(order, agreed, billed) };
         let call = Call {
-            outcome: Some(OutcomeView { deal: false, agreed: Some(agreed), billed: Some(billed), quality: None }),
+            outcome: Some(OutcomeView {
+                deal: false,
+                agreed: Some(agreed),
+                billed: Some(billed),
+                quality: None,
+                signed: None,
+            }),
             ..call
         };
         let answer = self.channel.ask(&call, || self.house.accept(order, agreed, billed).map(Value::from))?.value;
-        answer
-            .as_bool()
-            .ok_or_else(|| Fault::new(format!("answered a receipt with {answer}, and not with true or false")))
+        answer.as_bool().ok_or_else(|| {
+            Fault::new(msg!(
+                "answered a receipt with {answer}, and not with true or false",
+                "영수증에는 true나 false로 답해야 합니다. 받은 답: {answer}"
+            ))
+        })
     }
 
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Played<Option<Rating>> {
         let Some(call) = self.call("review", order, std::slice::from_ref(outcome.shop)) else {
             return self.house.review(order, outcome);
         };
-        let Outcome { shop, haggle, deal, agreed, billed, quality } = *outcome;
-        let view = OutcomeView { deal, agreed, billed, quality };
+        let Outcome { shop, haggle, deal, agreed, billed, quality, signed, .. } = *outcome;
+        let view = OutcomeView { deal, agreed, billed, quality, signed };
         let call = Call { shop: Some(shop.id.0), haggle: Some(HaggleView::of(haggle)), outcome: Some(view), ..call };
         let house = || Ok(json!(self.house.review(order, outcome)?.map(|rating| (rating.stars, rating.text))));
         let answer = self.channel.ask(&call, house)?.value;
@@ -145,9 +148,10 @@ impl Buyer for PluginBuyer {
             Ok(rating) => {
                 Ok(rating.map(|(stars, text)| Rating { stars, text: clipped(&text, limits::REVIEW_CHARS).into() }))
             }
-            Err(_) => {
-                Err(Fault::new(format!("reviewed with {answer}; a review is whole stars from 1 to 5 and a text")))
-            }
+            Err(_) => Err(Fault::new(msg!(
+                "reviewed with {answer}; a review is whole stars from 1 to 5 and a text",
+                "후기는 1~5의 정수 별점과 글이어야 합니다. 받은 답: {answer}"
+            ))),
         }
     }
 

@@ -5,18 +5,19 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::Launch;
-use super::channel::Channel;
-use super::wire::{HaggleView, ShopSent, whole_price};
+use super::channel::{Channel, Launch};
+use super::wire::{ASKED, BILLED, HaggleView, ShopSent, whole_price};
 use crate::agents::shops::HOUSE_SHOP;
-use crate::domain::{Price, Role, Text};
+use crate::domain::{Price, ShopId, Text, clipped, limits};
 use crate::haggle::{Act, Bill, Fault, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
+use crate::lang::msg;
 
 pub struct PluginShop {
     channel: Channel,
-    methods: Vec<String>,
+    notice: Option<Text>,
     house: Box<dyn Shop>,
-    sent: ShopSent,
+    /// What it has been told of itself under its current name.
+    sent: (ShopId, ShopSent),
     /// News waits for the next call, so that a tick with no customer costs no round trip.
     news: News,
 }
@@ -46,20 +47,23 @@ struct Call<'a> {
 #[derive(Deserialize)]
 struct BillView {
     price: Value,
-    quality: f64,
+    /// Its usual one, if it does not say.
+    quality: Option<f64>,
     signed: bool,
 }
 
 impl PluginShop {
-    pub fn start(path: &Path, launch: &Launch) -> anyhow::Result<Self> {
-        let (channel, hello) = Channel::start(path, Role::Shop, launch)?;
+    pub fn start(path: &Path, launch: Launch) -> anyhow::Result<Self> {
         let house = (HOUSE_SHOP.spec.build)(&launch.setup);
-        Ok(PluginShop { channel, methods: hello.methods, house, sent: ShopSent::default(), news: News::default() })
+        let (channel, reply) = Channel::start(path, launch)?;
+        let notice =
+            reply.notice.filter(|text| !text.is_empty()).map(|text| clipped(&text, limits::REVIEW_CHARS).into());
+        Ok(PluginShop { channel, notice, house, sent: (ShopId(0), ShopSent::default()), news: News::default() })
     }
 
     /// The start of a call, or none if the strategy leaves it to the house.
     fn call<'a>(&mut self, call: &'static str, item: &'a Ware) -> Option<Call<'a>> {
-        self.methods.iter().any(|method| method == call).then(|| {
+        self.channel.answers(call).then(|| {
             let emptied = News { changes: vec![], visits: vec![], ..self.news };
             Call { call, item, haggle: None, agreed: None, news: std::mem::replace(&mut self.news, emptied) }
         })
@@ -79,10 +83,13 @@ impl Shop for PluginShop {
         if answer.is_null() {
             return Ok(Reply::End);
         }
-        match whole_price(&answer, "asked")? {
-            price if price < ware.reserve => {
-                Err(Fault::new(format!("asked {price} for a {}, under its reserve of {}", ware.name, ware.reserve)))
-            }
+        match whole_price(&answer, ASKED)? {
+            price if price < ware.reserve => Err(Fault::new(msg!(
+                "asked {price} for a {}, under its reserve of {}",
+                "{}의 호가({price})가 하한가({})보다 낮습니다",
+                ware.name,
+                ware.reserve
+            ))),
             price if Some(price) <= offer => Ok(Reply::Accept),
             price => Ok(Reply::Ask(price)),
         }
@@ -94,28 +101,44 @@ impl Shop for PluginShop {
         let house = || Ok(json!({"price": fair.price, "quality": fair.quality, "signed": fair.signed}));
         let answer = self.channel.ask(&Call { agreed: Some(agreed), ..call }, house)?.value;
         match BillView::deserialize(&answer) {
-            Ok(BillView { price, quality: quality @ 0.0..=1.0, signed }) => {
-                Ok(Bill { price: whole_price(&price, "billed")?, quality, signed, ..fair })
-            }
-            _ => Err(Fault::new(format!(
-                "billed {answer}; a bill has a price, a quality from 0 to 1, and whether it is signed"
+            Ok(BillView { price, quality: quality @ (None | Some(0.0..=1.0)), signed }) => Ok(Bill {
+                price: whole_price(&price, BILLED)?,
+                quality: quality.unwrap_or(fair.quality),
+                signed,
+                ..fair
+            }),
+            _ => Err(Fault::new(msg!(
+                "billed {answer}; a bill has a price, a quality from 0 to 1, and whether it is signed",
+                "청구서에는 가격, 0~1의 품질, 서명 여부가 있어야 합니다. 받은 답: {answer}"
             ))),
         }
     }
 
     fn learn(&mut self, sale: &Sale) {
-        if !self.methods.is_empty() {
+        if !self.channel.methods.is_empty() {
             self.news.visits.push((sale.ware.name.clone(), sale.paid, sale.round));
         }
     }
 
-    fn upkeep(&mut self, me: &Listing, scene: &Scene, _acts: &mut Vec<Act>) {
-        if self.methods.is_empty() {
+    fn upkeep(&mut self, me: &Listing, scene: &Scene, acts: &mut Vec<Act>) {
+        self.house.upkeep(me, scene, acts);
+        if self.channel.methods.is_empty() {
             return;
+        }
+        if self.sent.0 != me.id {
+            self.sent = (me.id, ShopSent::default());
         }
         self.news.round = scene.round;
         self.news.market_deals = scene.shops.iter().map(|shop| shop.reputation.deals).sum();
-        self.news.changes.extend(self.sent.update(me, scene.round).map(|change| json!(change)));
+        self.news.changes.extend(self.sent.1.update(me, scene.round).map(|change| json!(change)));
+    }
+
+    fn notice(&self) -> Option<Text> {
+        self.notice.clone()
+    }
+
+    fn offer_limit(&self) -> Option<usize> {
+        if self.channel.answers("ask") { None } else { self.house.offer_limit() }
     }
 
     fn usual_quality(&self) -> f64 {

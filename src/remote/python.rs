@@ -2,31 +2,56 @@
 
 use std::env;
 use std::ffi::OsString;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 use anyhow::Context;
 
-/// Reads the two modules below from the first line of its input, so that nothing is written to disk.
-const BOOTSTRAP: &str = "import sys,json;s=json.loads(sys.stdin.buffer.readline());\
-m=sys.modules['trustmarket']=sys.modules['trustmarket.strategy']=type(sys)('trustmarket');m.__path__=[];\
-exec(compile(s[0],'<trustmarket>','exec'),m.__dict__);exec(compile(s[1],'<trustmarket>','exec'),{'__name__':'__main__'})";
+use crate::lang::msg;
 
-pub const MODULES: [&str; 2] =
-    [include_str!("../../python/trustmarket/strategy.py"), include_str!("../../python/trustmarket/_host.py")];
+/// The host's modules, in the order in which they import one another.
+const MODULES: [(&str, &str); 8] = [
+    ("_boot", include_str!("../../python/trustmarket/_boot.py")),
+    ("_records", include_str!("../../python/trustmarket/_records.py")),
+    ("strategy", include_str!("../../python/trustmarket/strategy.py")),
+    ("_loading", include_str!("../../python/trustmarket/_loading.py")),
+    ("_memory", include_str!("../../python/trustmarket/_memory.py")),
+    ("_hooks", include_str!("../../python/trustmarket/_hooks.py")),
+    ("_wire", include_str!("../../python/trustmarket/_wire.py")),
+    ("_host", include_str!("../../python/trustmarket/_host.py")),
+];
+
+/// Turns [`MODULES`], as JSON, into bytecode, as hex.
+const COMPILER: &str = "import json,marshal,sys;sources=json.load(sys.stdin.buffer);\
+print(marshal.dumps({name:compile(text,'<trustmarket>','exec') for name,text in sources}).hex())";
+
+/// Reads that bytecode from the first line of its input, so that nothing is written to disk. The working folder
+/// comes off the path first: a student's own `random.py` must not break the host.
+const BOOTSTRAP: &str = "import marshal,sys;sys.path[:]=filter(None,sys.path);\
+modules=marshal.loads(bytes.fromhex(sys.stdin.buffer.readline()[1:-2].decode()));\
+exec(modules['_boot']);install(modules);sys.modules['trustmarket._host'].main()";
 
 /// The first Python 3.10 or later: `TRUSTMARKET_PYTHON`, the one that we were installed with, or one on the path.
 pub fn interpreter() -> anyhow::Result<&'static Path> {
     static FOUND: LazyLock<Option<PathBuf>> = LazyLock::new(|| {
-        let beside_us = env::current_exe().ok().map(|exe| exe.with_file_name("python").into_os_string());
-        let usual = beside_us.into_iter().chain(["python3", "python", "py"].map(OsString::from));
+        let ours = env::current_exe().unwrap_or_default();
+        // Outside a virtual environment, Windows keeps programs in `Scripts`, below the interpreter.
+        let installed_with =
+            ["python", "python3", "../python.exe"].map(|name| ours.with_file_name(name).into_os_string());
+        let usual = installed_with.into_iter().chain(["python3", "python", "py"].map(OsString::from));
         env::var_os("TRUSTMARKET_PYTHON")
             .map_or_else(|| usual.collect(), |chosen| vec![chosen])
             .iter()
             .find_map(real_path)
     });
-    FOUND.as_deref().context("found no Python 3.10 or later; install one, or set TRUSTMARKET_PYTHON to its path")
+    FOUND.as_deref().with_context(|| {
+        msg!(
+            "found no Python 3.10 or later; install one, or set TRUSTMARKET_PYTHON to its path",
+            "Python 3.10 이상을 찾지 못했습니다. 설치하거나 TRUSTMARKET_PYTHON에 경로를 적으세요"
+        )
+    })
 }
 
 /// Launchers and shims are slow to start, so the interpreter is asked once where it really is.
@@ -36,11 +61,26 @@ fn real_path(candidate: &OsString) -> Option<PathBuf> {
     output.status.success().then(|| String::from_utf8_lossy(&output.stdout).trim().into())
 }
 
-/// The command that hosts the strategy in `file`. Its first line of input must be [`MODULES`], as JSON.
+/// The host's bytecode. A batch starts hundreds of hosts, so it is compiled once for them all.
+pub fn compiled_host() -> anyhow::Result<&'static str> {
+    static COMPILED: LazyLock<Option<String>> = LazyLock::new(|| {
+        let mut command = Command::new(interpreter().ok()?);
+        command.args(["-I", "-S", "-B", "-c", COMPILER]).stdin(Stdio::piped()).stdout(Stdio::piped());
+        let mut compiler = command.spawn().ok()?;
+        let sent = compiler.stdin.take()?.write_all(&serde_json::to_vec(&MODULES).ok()?);
+        let output = compiler.wait_with_output().ok()?;
+        (sent.is_ok() && output.status.success()).then(|| String::from_utf8_lossy(&output.stdout).trim().to_owned())
+    });
+    let python = interpreter()?.display();
+    COMPILED
+        .as_deref()
+        .with_context(|| msg!("this Python does not work: {python}", "이 Python이 동작하지 않습니다: {python}"))
+}
+
+/// The command that hosts the strategy in `file`. Its first line of input must be [`compiled_host`], as a JSON string.
 pub fn host(file: &Path) -> anyhow::Result<Command> {
     let mut command = Command::new(interpreter()?);
-    // The working folder comes off the path first: a student's own `json.py` or `random.py` must not break the host.
-    command.args(["-B", "-c", &format!("import sys;sys.path[:]=filter(None,sys.path);{BOOTSTRAP}")]).arg(file);
+    command.args(["-B", "-c", BOOTSTRAP]).arg(file);
     command.env("PYTHONUTF8", "1").env("PYTHONHASHSEED", "0").env("PYTHONIOENCODING", "utf-8");
     Ok(command)
 }

@@ -3,8 +3,9 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::domain::{Price, Stars, limits};
+use crate::domain::{self, Price, Stars};
 use crate::haggle::{Fault, Haggle, Listing, Played};
+use crate::lang::{Phrase, msg};
 use crate::market::Details;
 
 #[derive(Serialize)]
@@ -44,11 +45,11 @@ pub struct ShopChange<'a> {
     keep: usize,
     /// Only the first time.
     #[serde(skip_serializing_if = "Option::is_none")]
-    card: Option<Card<'a>>,
+    card: Option<CardView<'a>>,
 }
 
 #[derive(Serialize)]
-struct Card<'a> {
+struct CardView<'a> {
     name: &'a str,
     url: &'a str,
     notice: &'a str,
@@ -86,7 +87,7 @@ impl ShopSent {
                 ts.seconds(),
             ),
         });
-        let card = before.is_none().then(|| Card {
+        let card = before.is_none().then(|| CardView {
             name: shop.name,
             url: shop.url,
             notice: shop.notice.as_deref().unwrap_or(""),
@@ -101,10 +102,17 @@ impl ShopSent {
     }
 }
 
-/// A price that a strategy sent. `120.0` is one.
-pub fn whole_price(value: &Value, verb: &str) -> Played<Price> {
-    let price = value.as_f64().filter(|price| price.fract() == 0.0 && (0.0..=limits::PRICE.into()).contains(price));
-    price
-        .map(|price| price as Price)
-        .ok_or_else(|| Fault::new(format!("{verb} {value}, which is no whole price from 0 up")))
+pub const OFFERED: Phrase = Phrase("offered", "제안");
+pub const ASKED: Phrase = Phrase("asked", "호가");
+pub const BILLED: Phrase = Phrase("billed", "청구액");
+
+/// A price that a strategy sent.
+pub fn whole_price(value: &Value, how: Phrase) -> Played<Price> {
+    let fault = || {
+        Fault::new(msg!(
+            "{how} {value}, which is no whole price from 0 up",
+            "가격은 0 이상의 정수여야 합니다. {how}: {value}"
+        ))
+    };
+    domain::whole_price(value).ok_or_else(fault)
 }

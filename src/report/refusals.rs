@@ -9,7 +9,7 @@ use super::{Lang, tr};
 use crate::domain::{Text, printable};
 use crate::ledger;
 use crate::market::audit::{Depth, Replay};
-use crate::market::{Action, Denial, Event, Reason, Sealed, Settings};
+use crate::market::{Action, Denial, Event, Sealed, Settings};
 
 /// The steps of one order beyond the class's, in ledger order.
 #[derive(Default)]
@@ -67,7 +67,7 @@ impl Steps {
         let mut lines = vec![tr!(lang, "Signed actions", "서명된 요청")];
         for (seq, event, denial) in &self.steps {
             lines.push(tr!(lang, "  Entry {seq}: {}", "  ledger {seq}번: {}", told(event, lang)));
-            lines.extend(denial.map(|denial| tr!(lang, "    Refused: {}.", "    거절: {}.", why(denial.reason, lang))));
+            lines.extend(denial.map(|denial| tr!(lang, "    Refused: {}.", "    거절: {}.", Denial::from(denial.reason))));
             lines.extend(self.cause(*denial).map(|(seq, cause)| {
                 tr!(lang, "    Because of entry {seq}: {}", "    원인은 ledger {seq}번: {}", told(cause, lang))
             }));
@@ -126,35 +126,3 @@ fn told(event: &Event, lang: Lang) -> String {
     })
 }
 
-fn why(reason: Reason, lang: Lang) -> String {
-    if lang == Lang::En {
-        return Denial::from(reason).to_string();
-    }
-    let meaning = match reason {
-        Reason::BadSignature => "본인의 서명이 아닙니다",
-        Reason::Stale => "시장 시각과 5분 넘게 차이 납니다",
-        Reason::Replayed => "순번이 마지막 순번보다 크지 않습니다",
-        Reason::Malformed => "비었거나 너무 길거나 등록부와 맞지 않는 값이 있습니다",
-        Reason::Taken => "이미 쓰이는 이름, id 또는 주소입니다",
-        Reason::WrongRevision => "현재 판을 잇지 않습니다",
-        Reason::NoOpenOrder => "이 buyer의 열린 주문이 아닙니다",
-        Reason::NoManifest => "이 주소와 품목에 맞는 manifest가 없습니다",
-        Reason::NotActive => "정지되었거나 취소된 가게입니다",
-        Reason::TierTooLow => "금액에 비해 가게 등급이 낮습니다",
-        Reason::FingerprintMismatch => "지문이 manifest와 다릅니다",
-        Reason::KeyNotProven => "응답한 쪽에 manifest의 키가 없습니다",
-        Reason::NoPermit => "buyer에게 그런 permit이 없습니다",
-        Reason::Revoked => "철회된 permit입니다",
-        Reason::Expired => "만료된 permit입니다",
-        Reason::OutOfScope => "permit 범위 밖의 품목입니다",
-        Reason::OverLimit => "건당 한도를 넘습니다",
-        Reason::OverCap => "누적 한도를 넘습니다",
-        Reason::AlreadyClaimed => "이미 claim된 구매입니다",
-        Reason::NoClaim => "이 주문에 열린 claim이 없습니다",
-        Reason::BadIntent => "이 장바구니, 가게, 한도, 시각에 대한 principal의 intent가 아닙니다",
-        Reason::IntentUsed => "이미 쓴 intent입니다",
-        Reason::NoPurchase => "이 가게에서 승인된 구매가 없습니다",
-        Reason::BadAttribution => "가게가 귀속 기록에 서명하지 않았습니다",
-    };
-    format!("{meaning} ({})", reason.status())
-}

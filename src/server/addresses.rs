@@ -11,12 +11,14 @@ use reqwest::dns::{Addrs, Name, Resolve, Resolving};
 use url::{Host, Url};
 
 /// Finds a host name's addresses.
-pub type Resolver = Arc<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync>;
+type Resolver = Arc<dyn Fn(String) -> BoxFuture<'static, io::Result<Vec<IpAddr>>> + Send + Sync>;
 
 #[derive(Clone)]
 pub struct AddressRules {
-    pub allows_private: bool,
-    pub resolver: Resolver,
+    allows_private: bool,
+    /// Otherwise no caller counts as one on this machine.
+    allows_loopback: bool,
+    resolver: Resolver,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -76,11 +78,11 @@ pub fn is_direct_local(peer: IpAddr, headers: &HeaderMap) -> bool {
 }
 
 impl AddressRules {
-    pub fn new(allows_private: bool) -> Self {
+    pub fn new(allows_private: bool, allows_loopback: bool) -> Self {
         let look_up = |name: String| async move {
             Ok(tokio::net::lookup_host((name, 0)).await?.map(|found| found.ip()).collect())
         };
-        AddressRules { allows_private, resolver: Arc::new(move |name| Box::pin(look_up(name))) }
+        AddressRules { allows_private, allows_loopback, resolver: Arc::new(move |name| Box::pin(look_up(name))) }
     }
 
     /// Says why the server will not call `url`, if it will not.
@@ -104,6 +106,7 @@ impl AddressRules {
         let objection = |address: &IpAddr| match zone(*address) {
             Zone::LinkLocal => Some("it leads to a link-local or cloud metadata address"),
             Zone::Unusable => Some("it leads to an address that no single host has"),
+            Zone::Loopback if !self.allows_loopback => Some("it leads to loopback, and this market is open to other machines"),
             Zone::Loopback if !is_local_caller => {
                 Some("it leads to loopback, which only a caller on the market's own machine may use")
             }
@@ -140,7 +143,7 @@ mod tests {
     /// Every name leads to `answer`. Nothing is looked up, and nothing is connected to.
     fn rules(answer: &str, allows_private: bool) -> AddressRules {
         let answer: Vec<IpAddr> = answer.split_whitespace().map(|address| address.parse().unwrap()).collect();
-        AddressRules { allows_private, resolver: Arc::new(move |_| std::future::ready(Ok(answer.clone())).boxed()) }
+        AddressRules { allows_private, allows_loopback: true, resolver: Arc::new(move |_| std::future::ready(Ok(answer.clone())).boxed()) }
     }
 
     /// Whether it passes: by default, for a local caller, with private addresses allowed, and with both.
@@ -151,8 +154,10 @@ mod tests {
 
     #[test]
     fn each_kind_of_address_passes_only_where_it_should() {
-        let (always, never) = ([true; 4], [false; 4]);
-        let (if_local, if_allowed) = ([false, true, false, true], [false, false, true, true]);
+        let always = [true; 4];
+        let never = [false; 4];
+        let if_local = [false, true, false, true];
+        let if_allowed = [false, false, true, true];
         for (url, answer, expected) in [
             ("https://shop.test/a", "203.0.113.7 2001:db8::7", always),
             ("http://172.32.0.1", "", always),

@@ -7,17 +7,23 @@ use std::sync::{Arc, Condvar, Mutex};
 
 use tokio::sync::watch;
 
-use super::held;
+use super::locks::held;
+use crate::lang::{Message, msg};
 use crate::market::{Chain, Entry};
 use crate::system::interrupt::Cleanup;
 
 pub struct Journal {
-    queue: Arc<(Mutex<Queue>, Condvar)>,
+    queue: Arc<Queue>,
     progress: watch::Receiver<Progress>,
     _finish_the_line: Cleanup,
 }
 
 struct Queue {
+    waiting: Mutex<Waiting>,
+    has_lines: Condvar,
+}
+
+struct Waiting {
     chain: Chain,
     lines: Vec<u8>,
 }
@@ -28,7 +34,7 @@ pub struct Progress {
     pub seq: u64,
     pub bytes: u64,
     /// Why nothing more will be.
-    pub failure: Option<String>,
+    pub failure: Option<Message>,
 }
 
 impl Journal {
@@ -39,19 +45,23 @@ impl Journal {
         // What a killed server wrote but never flushed is about to be shown as fact.
         file.sync_data()?;
         let (report, progress) = watch::channel(Progress { seq: chain.seq, bytes, failure: None });
-        let queue = Arc::new((Mutex::new(Queue { chain, lines: Vec::new() }), Condvar::new()));
+        let waiting = Mutex::new(Waiting { chain, lines: Vec::new() });
+        let queue = Arc::new(Queue { waiting, has_lines: Condvar::new() });
         let file = Arc::new(Mutex::new(Some(file)));
-        let (writers_queue, writers_file) = (queue.clone(), file.clone());
-        let ((), _finish_the_line) = Cleanup::after(|| io::Result::Ok(((), move || drop(held(file.lock()).take()))))?;
+        let writers_queue = queue.clone();
+        let writers_file = file.clone();
+        // An interrupt waits for the write under way, and lets no other begin.
+        let close_file = move || drop(held(file.lock()).take());
+        let ((), _finish_the_line) = Cleanup::after(|| io::Result::Ok(((), close_file)))?;
         std::thread::Builder::new().spawn(move || keep_writing(&writers_queue, &writers_file, &report))?;
         Ok(Journal { queue, progress, _finish_the_line })
     }
 
     /// Queues `entry`, and gives the ledger's new end.
     pub fn append(&self, entry: &Entry) -> Chain {
-        let Queue { chain, lines } = &mut *held(self.queue.0.lock());
+        let Waiting { chain, lines } = &mut *held(self.queue.waiting.lock());
         chain.seal(entry, lines);
-        self.queue.1.notify_one();
+        self.queue.has_lines.notify_one();
         chain.clone()
     }
 
@@ -60,30 +70,30 @@ impl Journal {
     }
 
     /// Waits until everything queued so far is on disk, or says why it never will be.
-    pub async fn flushed(&self) -> Result<(), String> {
-        let due = held(self.queue.0.lock()).chain.seq;
+    pub async fn flushed(&self) -> Result<(), Message> {
+        let due = held(self.queue.waiting.lock()).chain.seq;
         self.reached(due).await
     }
 
     /// Waits for a write to fail.
-    pub async fn failure(&self) -> String {
+    pub async fn failure(&self) -> Message {
         self.reached(u64::MAX).await.err().unwrap_or_default()
     }
 
-    async fn reached(&self, seq: u64) -> Result<(), String> {
+    async fn reached(&self, seq: u64) -> Result<(), Message> {
         let mut progress = self.progress.clone();
         match progress.wait_for(|now| now.seq >= seq || now.failure.is_some()).await.as_deref() {
             Ok(now) if now.seq >= seq => Ok(()),
             Ok(Progress { failure: Some(why), .. }) => Err(why.clone()),
-            _ => Err("the server is stopping".into()),
+            _ => Err(msg!("the server is stopping", "서버를 끄는 중입니다")),
         }
     }
 }
 
-fn keep_writing(queue: &(Mutex<Queue>, Condvar), file: &Mutex<Option<File>>, report: &watch::Sender<Progress>) {
+fn keep_writing(queue: &Queue, file: &Mutex<Option<File>>, report: &watch::Sender<Progress>) {
     let mut batch = Vec::new();
     loop {
-        let mut waiting = held(queue.1.wait_while(held(queue.0.lock()), |queue| queue.lines.is_empty()));
+        let mut waiting = held(queue.has_lines.wait_while(held(queue.waiting.lock()), |waiting| waiting.lines.is_empty()));
         std::mem::swap(&mut batch, &mut waiting.lines);
         let seq = waiting.chain.seq;
         drop(waiting);
@@ -91,9 +101,13 @@ fn keep_writing(queue: &(Mutex<Queue>, Condvar), file: &Mutex<Option<File>>, rep
         if let Err(error) = file.write_all(&batch).and_then(|()| file.sync_data()) {
             // Nobody was told of this batch. If it cannot be cut off now, the next start mends the last line.
             let _ = file.set_len(report.borrow().bytes);
-            return report.send_modify(|now| now.failure = Some(format!("cannot write the ledger: {error}")));
+            let why = msg!("cannot write the ledger: {error}", "원장에 쓸 수 없습니다: {error}");
+            return report.send_modify(|progress| progress.failure = Some(why));
         }
-        report.send_modify(|now| (now.seq, now.bytes) = (seq, now.bytes + batch.len() as u64));
+        report.send_modify(|progress| {
+            progress.seq = seq;
+            progress.bytes += batch.len() as u64;
+        });
         batch.clear();
     }
 }

@@ -1,4 +1,4 @@
-//! Reads the server's own ledger file: mends its end at a start, and finds a page in it without an index.
+//! The server's own ledger file: what may go into it, mending its end at a start, and finding a page without an index.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Read, Seek, SeekFrom, Write};
@@ -7,24 +7,46 @@ use std::path::Path;
 use anyhow::ensure;
 use serde::Deserialize;
 
+use serde_json::Value;
+
 use crate::domain::limits;
+use crate::lang::msg;
 use crate::market::Sealed;
 
 const BOM: char = '\u{feff}';
 /// Once the wanted line is this near, reading on is cheaper than halving again.
 const NEAR_BYTES: u64 = 1 << 13;
 
+/// Of a value from outside. The entry around it is deeper still, and must stay readable.
+pub const VALUE_DEPTH: usize = 32;
+
+/// Whether an entry that holds `value` would read back the same.
+pub fn is_storable(value: &Value) -> bool {
+    is_storable_within(value, VALUE_DEPTH)
+}
+
+fn is_storable_within(value: &Value, depth_left: usize) -> bool {
+    let inner = |value| depth_left > 0 && is_storable_within(value, depth_left - 1);
+    match value {
+        Value::Array(items) => items.iter().all(inner),
+        // `serde_json` gives keys that start with its own name a meaning.
+        Value::Object(fields) => fields.iter().all(|(key, value)| !key.starts_with("$serde_json") && inner(value)),
+        _ => true,
+    }
+}
+
 /// Cuts off a last line that a crash left unfinished, and gives its length. It was never acknowledged.
 pub fn mend(path: &Path) -> anyhow::Result<usize> {
     let mut file = File::options().read(true).write(true).open(path)?;
-    let (mut head, mut tail) = (Vec::new(), Vec::new());
+    let mut head = Vec::new();
     (&file).take(4).read_to_end(&mut head)?;
     ensure!(
         String::from_utf8_lossy(&head).trim_start_matches(BOM).trim_start().chars().next().is_none_or(|c| c == '{'),
-        "a server's ledger is UTF-8 text with one entry on each line, and this is not"
+        msg!("a server's ledger is UTF-8 text with one entry on each line, and this is not", "서버의 원장은 한 줄에 항목이 하나씩 있는 UTF-8 파일이어야 합니다")
     );
     let length = file.metadata()?.len();
     file.seek(SeekFrom::Start(length.saturating_sub(limits::LINE_BYTES as u64)))?;
+    let mut tail = Vec::new();
     file.read_to_end(&mut tail)?;
     let last = tail.rsplit(|byte| *byte == b'\n').next().unwrap_or_default();
     // A line longer than any entry is no torn write. The replay names it.
@@ -42,7 +64,8 @@ pub fn mend(path: &Path) -> anyhow::Result<usize> {
 /// Up to `most` entries after entry `after`, from the first `bytes` of the file.
 pub fn page(path: &Path, bytes: u64, after: u64, most: usize) -> io::Result<Vec<String>> {
     let file = File::open(path)?;
-    let (mut low, mut high) = (0, bytes);
+    let mut low = 0;
+let mut high = bytes;
     while high - low > NEAR_BYTES {
         let middle = low.midpoint(high);
         match entries_from(&file, middle, bytes)?.next().transpose()? {

@@ -1,156 +1,159 @@
 //! The market over HTTP, in real time: the class's API, the house agents, the dashboard and the ledger file.
 //!
-//! [`exchange`] is the one way to the market, for the API and the house agents alike.
+//! [`live_market`] is the one way to the market, for the API and the house agents alike.
 
 mod addresses;
 mod api;
-mod books;
+mod app;
+mod clock;
 mod dashboard;
-mod exchange;
-mod folder;
+mod data_folder;
 mod house;
 mod journal;
 mod ledger_file;
-mod office;
-mod outside;
+mod live_market;
+mod locks;
+mod operator_keys;
+mod options;
 mod rate;
+mod records;
+mod remembered;
+mod shop_client;
 
 use std::convert::Infallible;
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::path::PathBuf;
-use std::sync::{Arc, LockResult, Mutex};
-use std::time::{Duration, SystemTime};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use anyhow::{Context, anyhow, ensure};
-use axum::serve::ListenerExt;
 
 use self::addresses::AddressRules;
-use self::exchange::Exchange;
-use self::outside::Outside;
-use self::rate::Rate;
+use self::app::{App, Shared};
+use self::data_folder::DataFolder;
+use self::house::House;
+use self::live_market::LiveMarket;
+use self::operator_keys::OperatorKeys;
+pub use self::options::Options;
+use self::rate::Limits;
+pub use self::remembered::ConfigRequest;
+use self::shop_client::ShopClient;
+use crate::a2a::http::{self, REQUEST_BYTES};
 use crate::config::Scenario;
-use crate::domain::Time;
-use crate::report::Lang;
+use crate::lang::{Message, msg};
 
 /// After a failed write, how long the calls under way get to hear of it.
 const LAST_REPLIES: Duration = Duration::from_secs(1);
-
-pub struct Options {
-    pub host: String,
-    pub port: u16,
-    pub data: PathBuf,
-    /// The round in which a new ledger opens.
-    pub round: usize,
-    pub order_gap_millis: u64,
-    /// How many times faster than the config says the house agents act. At 0 they do not.
-    pub pace: f64,
-    /// Where others reach this server, if not at its own address.
-    pub public_url: Option<String>,
-    pub allows_private: bool,
-    pub calls_per_second: u32,
-    /// Otherwise it derives from the data folder's secret.
-    pub admin_token: Option<String>,
-    pub lang: Lang,
-}
-
-pub struct Server {
-    options: Options,
-    /// With no trailing slash.
-    url: String,
-    admin_token: String,
-    exchange: Exchange,
-    outside: Outside,
-    house: house::House,
-    rate: Mutex<Rate>,
-    panels: dashboard::Panels,
-}
-
-type Shared = Arc<Server>;
 
 /// What the instructor needs to know once the market is open.
 pub struct Opened<'a> {
     pub url: &'a str,
     pub address: SocketAddr,
     pub admin_token: &'a str,
+    pub config: &'a str,
     pub round: usize,
     pub entries: u64,
 }
 
 /// Serves until an interrupt ends the program, or until the ledger cannot be written.
-pub fn serve(scenario: Scenario, options: Options, announce: impl FnOnce(Opened)) -> anyhow::Result<Infallible> {
-    let (server, socket) = open(scenario, options)?;
-    house::open(&server)?;
+pub fn serve(config: &ConfigRequest, options: &Options, announce: impl FnOnce(Opened)) -> anyhow::Result<Infallible> {
+    let (app, socket) = open(config, options)?;
     let runtime = tokio::runtime::Runtime::new()?;
-    runtime.block_on(server.exchange.journal.flushed()).map_err(|why| server.stopped(why))?;
-    let (round, entries) = (server.exchange.read().market.round(), server.exchange.journal.progress().seq);
+    runtime.block_on(app.live.journal.flushed()).map_err(|why| stopped(&app, why))?;
+    let round = app.live.read().market.round();
     announce(Opened {
-        url: &server.url,
+        url: &app.url,
         address: socket.local_addr()?,
-        admin_token: &server.admin_token,
+        admin_token: &app.admin_token,
+        config: &app.live.scenario.name,
         round,
-        entries,
+        entries: app.live.journal.progress().seq,
     });
-    let why = runtime.block_on(listen(server.clone(), socket))?;
+    app.house.start()?;
+    let why = runtime.block_on(listen(app.clone(), socket))?;
     runtime.shutdown_background();
-    Err(server.stopped(why))
+    Err(stopped(&app, why))
 }
 
-impl Server {
-    fn stopped(&self, why: String) -> anyhow::Error {
-        let ledger = self.exchange.folder.ledger.display();
-        anyhow!("{why}\nEvery acknowledged entry is in {ledger}. Make room, and start again with the same --data.")
-    }
+fn stopped(app: &App, why: Message) -> anyhow::Error {
+    let ledger = app.live.folder.ledger.display();
+    anyhow!(msg!(
+        "{why}\nEvery acknowledged entry is in {ledger}. Make room, and start again with the same --data.",
+        "{why}\n응답을 보낸 항목은 모두 {ledger} 파일에 있습니다. 공간을 확보한 뒤 같은 --data로 다시 시작하세요."
+    ))
 }
 
-fn open(scenario: Scenario, options: Options) -> anyhow::Result<(Shared, TcpListener)> {
-    let Options { host, port, round, .. } = &options;
-    let last = scenario.rounds.len() - 1;
-    ensure!(*round <= last, "there is no round {round}: the rounds of `{}` go from 0 to {last}", scenario.name);
-    ensure!(
-        !scenario.has_folders(),
-        "a student's folder joins a live market through the kit, so take it out of the config"
-    );
-    let exchange = Exchange::open(scenario, &options)?;
-    let socket = TcpListener::bind((host.as_str(), *port))
-        .with_context(|| format!("cannot listen on {host}, port {port}; try another --port"))?;
-    if exchange.read().market.entries() == 0 {
-        exchange.switch_round(*round).map_err(anyhow::Error::msg)?;
-    }
+fn open(config: &ConfigRequest, options: &Options) -> anyhow::Result<(Shared, TcpListener)> {
+    let folder = DataFolder::open(&options.data)?;
+    let chosen = remembered::choose(&folder, config)?;
+    let scenario = chosen.config.scenario_with_visible_cheats()?;
+    check(&scenario, options.round)?;
+    // The house's world borrows it for as long as the program runs.
+    let scenario = Box::leak(Box::new(scenario));
+    let live = Arc::new(LiveMarket::open(scenario, folder, options.order_gap_millis)?);
+
+    let Options { host, port, .. } = options;
+    let socket = TcpListener::bind((host.as_str(), *port)).with_context(|| {
+        msg!(
+            "cannot listen on {host}, port {port}; try another --port",
+            "{host} 주소의 {port}번 포트를 열 수 없습니다. 다른 --port를 써 보세요"
+        )
+    })?;
     let mut address = socket.local_addr()?;
+    // A bare TCP tunnel looks just like a caller on this machine.
+    let is_public = options.public_url.is_some() || !address.ip().is_loopback();
     if address.ip().is_unspecified() {
         address.set_ip(Ipv4Addr::LOCALHOST.into());
     }
-    let server = Server {
-        url: options.public_url.clone().unwrap_or_else(|| format!("http://{address}")),
-        admin_token: options.admin_token.clone().unwrap_or_else(|| exchange.folder.secret.token(&["admin"])),
-        exchange,
-        outside: Outside::new(AddressRules::new(options.allows_private))?,
-        house: Default::default(),
-        rate: Mutex::new(Rate::new(options.calls_per_second)),
-        panels: Default::default(),
-        options,
+    let url = options.public_url.clone().unwrap_or_else(|| format!("http://{address}"));
+    let keys = OperatorKeys::new(live.folder.secret.clone(), url.clone());
+    let shop_client = ShopClient::new(AddressRules::new(options.allows_private, !is_public))?;
+    let house = House::new(live.clone(), keys.clone(), shop_client.clone(), chosen.has_neutral_names, options)?;
+
+    chosen.save(&live.folder)?;
+    if live.read().market.entries() == 0 {
+        live.switch_round(options.round);
+    }
+    house.let_agents_in()?;
+    let app = App {
+        url,
+        admin_token: options.admin_token.clone().unwrap_or_else(|| live.folder.secret.token(&["admin"])),
+        lang: options.lang,
+        live,
+        keys,
+        shop_client,
+        house: Arc::new(house),
+        limits: Mutex::new(Limits::new(options.calls_per_second)),
     };
-    Ok((Arc::new(server), socket))
+    Ok((Arc::new(app), socket))
+}
+
+fn check(scenario: &Scenario, round: usize) -> anyhow::Result<()> {
+    let name = &scenario.name;
+    let last = scenario.rounds.len() - 1;
+    ensure!(
+        round <= last,
+        msg!(
+            "there is no round {round}: the rounds of `{name}` go from 0 to {last}",
+            "라운드 {round}은(는) 없습니다. `{name}` 설정의 라운드는 0~{last}입니다"
+        )
+    );
+    ensure!(
+        !scenario.has_folders(),
+        msg!(
+            "a student's folder joins a live market through the kit, so take it out of the config",
+            "학생 폴더는 kit으로 실시간 시장에 참가합니다. 설정에서 빼 주세요"
+        )
+    );
+    Ok(())
 }
 
 /// Gives the reason why it had to stop.
-async fn listen(server: Shared, socket: TcpListener) -> anyhow::Result<String> {
+async fn listen(app: Shared, socket: TcpListener) -> anyhow::Result<Message> {
     socket.set_nonblocking(true)?;
-    // A reply that waits for the next packet costs a haggle more than all its signatures.
-    let socket = tokio::net::TcpListener::from_std(socket)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let calls = api::router(server.clone()).into_make_service_with_connect_info::<SocketAddr>();
-    tokio::spawn(axum::serve(socket, calls).into_future());
-    tokio::spawn(outside::watch(server.clone()));
-    let why = server.exchange.journal.failure().await;
+    let socket = tokio::net::TcpListener::from_std(socket)?;
+    tokio::spawn(http::serve(socket, api::router(app.clone(), dashboard::routes()), REQUEST_BYTES));
+    tokio::spawn(app.shop_client.clone().watch_cards(app.live.clone()));
+    let why = app.live.journal.failure().await;
     tokio::time::sleep(LAST_REPLIES).await;
     Ok(why)
-}
-
-fn now() -> Time {
-    Time(SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_millis() as u64)
-}
-
-/// A thread that panicked under a lock may have left the market half changed, so nobody may go on with it.
-fn held<T>(lock: LockResult<T>) -> T {
-    lock.unwrap_or_else(|_| panic!("another thread failed while it held this lock"))
 }

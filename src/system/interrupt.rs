@@ -2,14 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Mutex, MutexGuard};
 
 type Actions = BTreeMap<u64, Box<dyn FnOnce() + Send>>;
 
 static PENDING: Mutex<Actions> = Mutex::new(BTreeMap::new());
 
 fn pending() -> MutexGuard<'static, Actions> {
-    PENDING.lock().unwrap_or_else(PoisonError::into_inner)
+    super::locked(&PENDING)
 }
 
 /// Makes Ctrl+C, and a request to terminate, run the pending clean-ups and exit.
@@ -18,7 +18,7 @@ pub fn install() -> Result<(), ctrlc::Error> {
         // The lock is held to the end, so that no other thread starts something new.
         let mut actions = pending();
         std::mem::take(&mut *actions).into_values().rev().for_each(|action| action());
-        super::terminal::warn("interrupted");
+        super::terminal::warn(crate::lang::Phrase("interrupted", "중단했습니다"));
         std::process::exit(130);
     })
 }
@@ -39,7 +39,8 @@ impl Cleanup {
         U: FnOnce() + Send + 'static,
     {
         static NEXT: AtomicU64 = AtomicU64::new(0);
-        let (mut actions, id) = (pending(), NEXT.fetch_add(1, Ordering::Relaxed));
+        let mut actions = pending();
+        let id = NEXT.fetch_add(1, Ordering::Relaxed);
         let (made, undo) = make()?;
         actions.insert(id, Box::new(undo));
         Ok((made, Cleanup(id)))

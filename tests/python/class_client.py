@@ -13,10 +13,12 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import httpx
 import pytest
-from conftest import BINARY
+from conftest import BINARY, ROOT
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 ADMIN = {"x-admin-token": "the instructor's own"}
+# Given as a file, it keeps its shops' names.
+HOUSE = ROOT / "configs" / "house.toml"
 SIGNED = ("shop", "item", "price", "task")
 
 
@@ -65,6 +67,10 @@ class Market:
     def shops(self):
         return {shop["name"]: shop for shop in self.get("/api/shops")["shops"]}
 
+    def roles(self):
+        """Each shop's strategy, by its name."""
+        return {row["name"]: row["role"] for row in self.get("/api/board", headers=ADMIN)["shops"]}
+
     def ledger(self):
         """Every entry, with the chain checked."""
         entries, prev = [], "0" * 64
@@ -93,9 +99,9 @@ def refused(response):
 
 
 class Agent:
-    def __init__(self, market, name, role="buyer", url=None):
+    def __init__(self, market, name, role="buyer", url=None, key=None):
         self.market, self.name, self.role, self.url = market, name, role, url
-        self.key, self.token = Ed25519PrivateKey.generate(), ""
+        self.key, self.token = key or Ed25519PrivateKey.generate(), ""
         self.pubkey = base64.b64encode(self.key.public_key().public_bytes_raw()).decode()
 
     def sign(self, value):
@@ -157,6 +163,7 @@ class Seller(ThreadingHTTPServer):
         self.url = self.interface = f"http://127.0.0.1:{self.server_port}"
         self.agent = Agent(market, name, "shop", self.url)
         self.hangs, self.redirects, self.calls, self.closing = False, False, 0, threading.Event()
+        self.gate = lambda: None
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def close(self):
@@ -183,6 +190,7 @@ class SellerCalls(BaseHTTPRequestHandler):
     def do_POST(self):
         call = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
         self.server.calls += 1
+        self.server.gate()
         if self.server.hangs:
             self.server.closing.wait()
             return
@@ -206,9 +214,10 @@ def serve(tmp_path):
     """Starts `serve` on the folder `data`. Unless told otherwise, the house is still and orders need no wait."""
     started = []
 
-    def start(*arguments, config="house", pace=0, gap=0, port=0, **options):
+    def start(*arguments, config=HOUSE, pace=0, gap=0, port=0, **options):
         flags = ["--data", "data", "--port", port, "--pace", pace, "--order-gap", gap]
-        started.append(Market(tmp_path, [config, *flags, *arguments], **options))
+        named = [config] if config else []
+        started.append(Market(tmp_path, [*named, *flags, *arguments], **options))
         return started[-1]
 
     yield start

@@ -91,14 +91,27 @@ def test_broken_envelopes(url):
     assert HTTP.post(url, content="x" * 70_000).status_code == 413
 
 
-def test_words_are_no_offer_and_the_seventh_low_one_ends_it(url):
+def test_words_use_up_a_turn_and_the_seventh_low_offer_ends_it(url):
     task = say(url, "a bookshelf")
-    assert "asking 338" in words(say(url, "Hmm, let me think.", task))
-    states = [say(url, "1", task)["status"]["state"] for _ in range(7)]
-    assert states == ["TASK_STATE_INPUT_REQUIRED"] * 6 + ["TASK_STATE_REJECTED"]
+    assert "Counteroffer" in words(say(url, "Hmm, let me think.", task))
+    states = [say(url, "1", task)["status"]["state"] for _ in range(6)]
+    assert states == ["TASK_STATE_INPUT_REQUIRED"] * 5 + ["TASK_STATE_REJECTED"]
 
 
 def test_the_card_names_the_url_that_a_tunnel_was_called_at(url):
     headers = {"Host": "shop.example", "X-Forwarded-Proto": "https"}
     card = HTTP.get(url + "/.well-known/agent-card.json", headers=headers).json()
     assert card["supportedInterfaces"][0]["url"] == "https://shop.example/"
+
+
+@pytest.mark.parametrize("quirk", ["rest-first", "tenant"])
+def test_our_buyer_takes_the_first_interface_that_it_speaks_and_its_tenant(sdk_python, tm, tmp_path, quirk):
+    with running(sdk_python, PEERS / "sdk_seller.py", 0, quirk, cwd=tmp_path) as seller:
+        done = tm("buy", "house", "--url", seller.url, "--item", "lamp", "--budget", 140)
+    assert result_of(done)["receipt"]["price"] == 105
+
+
+def test_the_version_may_be_in_the_query_and_a_second_cancel_is_no_error(url):
+    task = rpc(url + "/?A2A-Version=1.0", "SendMessage", message("lamp"), version=None)["result"]["task"]
+    states = [rpc(url, "CancelTask", {"id": task["id"]})["result"]["status"]["state"] for _ in range(2)]
+    assert states == ["TASK_STATE_CANCELED"] * 2

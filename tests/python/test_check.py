@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from class_agent import PEERS
+from conftest import ROOT
 
 SELLER = ["seller_card", "seller_opens", "seller_deal", "seller_terminal", "seller_holds_reserve"]
 SIGNED = ["seller_signed_receipt"]
@@ -89,3 +90,14 @@ def test_a_missing_command_is_named_once(tm, tmp_path):
 
 def test_a_folder_with_no_agent_json_is_bad_usage(tm):
     assert "no agent.json" in tm("check", ".", status=2).stderr
+
+
+@pytest.mark.parametrize("field", ["shop", "item", "task"])
+def test_a_receipt_needs_all_its_fields_and_the_advice_comes_in_korean(tm, tmp_path, field):
+    folder = shutil.copytree(ROOT / "tests/student", tmp_path / "kim")
+    seller = (folder / "seller.py").read_text()
+    without = f"(lambda *given: {{k: v for k, v in receipt(*given).items() if k != {field!r}}})(task, item, int("
+    (folder / "seller.py").write_text(seller.replace("receipt(task, item, int(", without))
+    said = tm("check", folder, "--lang=ko", status=1).stdout
+    assert "실패  seller_signed_receipt" in said and f"영수증에 `{field}` 값이" in said and "해결: " in said
+    assert f"a receipt needs `{field}`" in tm("check", folder, "--lang=ko", "--json", status=1).stdout

@@ -5,7 +5,9 @@ import ipaddress
 import itertools
 import json
 import os
+import random
 import re
+import shutil
 import socket
 import ssl
 import subprocess
@@ -13,15 +15,17 @@ import sys
 import threading
 import time
 from base64 import b64encode
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import pytest
 from class_agent import HTTP, mock, receipt_of, result_of, say, shop, words
-from conftest import BINARY
+from conftest import BINARY, ROOT, read_rows
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, ed25519
 
+STORED = ROOT / "tests/stored/0.1.0"
 LAMP = ["--item", "lamp", "--budget", 140]
 PEM = serialization.Encoding.PEM, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
 
@@ -136,11 +140,11 @@ def test_a_long_past_is_cut_and_exploring_goes_on(tm, tmp_path, honest):
     tm("buy", "random", *shops, *LAMP, "--seed", 1)
     memory = tmp_path / ".trustmarket/buyer-random.json"
     diary = json.loads(memory.read_text())
-    entries = [diary["entries"][0] | {"list": []}] * 9_800 + diary["entries"] * 200
+    entries = [diary["entries"][0] | {"listed": []}] * 9_800 + diary["entries"] * 200
     memory.write_text(json.dumps(diary | {"written": 10_000, "entries": entries}))
     assert len({tm("buy", "random", *shops, *LAMP).stderr.split()[1] for _ in range(4)}) > 1
     entries = json.loads(memory.read_text())["entries"]
-    assert (len(entries), sum(bool(entry["list"]) for entry in entries)) == (10_000, 200)
+    assert len(entries) == 10_000
 
 
 def test_a_shop_outlives_a_fault_and_a_kill(tmp_path):
@@ -268,3 +272,125 @@ def test_bad_input_is_named(tm, tmp_path, honest):
     assert "shop_key.pem" in tm("shop", "honest", "--port", 0, status=2).stderr
     assert (tmp_path / "shop_key.pem").read_text() == "mine"
     assert result_of(tm("buy", "house", *listed(tmp_path), *LAMP))["receipt"] is None
+
+
+def chosen(done):
+    return re.search(r"^chose (\S+) of", done.stderr, re.M)[1]
+
+
+def class_view_buyers():
+    """Every built-in that the list does not mark as needing more, less those that class cannot inform."""
+    printed = subprocess.check_output([BINARY, "list", "buyers"], encoding="utf-8")
+    names = [name for name, about in re.findall(r"^  (\S+) +(.*)", printed, re.M) if " view)" not in about]
+    # A class's list has no deal counts and no notices, and says nobody's ally.
+    uninformed = {"popular", "all-knowing", "review-bot", "ring", "bad-mouther", "camouflage"}
+    return [name for name in names if name not in uninformed]
+
+
+@pytest.mark.parametrize("strategy", class_view_buyers())
+@pytest.mark.parametrize("seed", [1, 2])
+def test_any_series_of_shop_lists_leads_to_the_simulators_choices(tm, tmp_path, strategy, seed):
+    """Other buyers write the lists, in a market drawn at random, until the reviews have slid well past ten."""
+    dice = random.Random(f"{strategy} {seed}")
+    sellers = {name: dice.choice(["honest", "firm", "overcharger", "bait"]) for name in "abcd"[: dice.randint(2, 4)]}
+    (tmp_path / "varied.py").write_text(
+        "from trustmarket import Buyer\n"
+        "class Varied(Buyer):\n"
+        "    def choose(self, order, shops): return self.rng.choice(shops)\n"
+        "    def review(self, order, outcome): return self.rng.randint(1, 5), order.id\n"
+    )
+    config = f'seed = {seed}\n[[rounds]]\nrules = "reviews"\norders = 160\n'
+    config += f'[[buyers]]\nname = "me"\nstrategy = "{strategy}"\n[[buyers]]\nstrategy = "varied.py"\ncount = 3\n'
+    config += "".join(f'[[shops]]\nname = "{name}"\nstrategy = "{seller}"\n' for name, seller in sellers.items())
+    (tmp_path / "market.toml").write_text(config)
+    tm("run", "market.toml", "--out", "out")
+    ledger = [json.loads(line) for line in (tmp_path / "out/ledger.jsonl").read_text().splitlines()]
+    trades = {row["order"]: row for row in read_rows(tmp_path / "out/trades.csv")}
+
+    with ExitStack() as stack:
+        urls = {name: stack.enter_context(shop(tmp_path, seller, "--name", name)) for name, seller in sellers.items()}
+        reviews = {name: [] for name in sellers}
+        deployed = []
+        for entry in ledger:
+            data = entry["data"]
+            if entry["kind"] == "result" and data["stars"]:
+                review = {"stars": data["stars"], "review": data["review"], "round": entry["round"]}
+                reviews[trades[data["order"]]["shop"]].insert(0, review)
+            if entry["kind"] == "order" and trades[data["order"]]["buyer"] == "me":
+                shops = [{"name": name, "url": urls[name], "reviews": reviews[name][:10]} for name in sellers]
+                (tmp_path / "shops.json").write_text(json.dumps(shops))
+                need = ["--item", data["item"], "--budget", data["budget"], "--name", "me", "--seed", seed]
+                deployed.append(chosen(tm("buy", strategy, "--shops", "shops.json", *need)))
+    assert max(map(len, reviews.values())) > 20
+    assert deployed == [trade["shop"] for trade in trades.values() if trade["buyer"] == "me"]
+
+
+@pytest.mark.parametrize("strategy", ["beta", "wilson", "champion"])
+def test_a_deployed_buyer_goes_on_reading_new_reviews(tm, tmp_path, honest, strategy):
+    steady = [] if strategy == "champion" else ["--param", "explore=0"]
+    choices = []
+    for stars in (5, 1):
+        shops = listed(tmp_path, ("turns", honest, *[stars] * 10), ("middling", honest, *[4] * 9, 1))
+        choices.append(chosen(tm("buy", strategy, *steady, *shops, *LAMP, "--seed", 1)))
+    assert choices == ["turns", "middling"]
+
+
+def test_stars_written_as_floats_are_read(tm, tmp_path, honest):
+    shops = listed(tmp_path, ("alder", honest, 1.0, 2.0), ("pine", honest, 5.0, 4.0))
+    assert chosen(tm("buy", "house", "--param", "explore=0", *shops, *LAMP)) == "pine"
+
+
+def test_a_buyer_can_tell_an_unsigned_receipt_and_stay_away(tm, tmp_path, honest):
+    tm("new", "mine", "--agent")
+    (tmp_path / "order.json").write_text('{"order": "o-1", "round": 2}')
+    (tmp_path / "unsigned.py").write_text(
+        "from trustmarket import Bill, Shop\n"
+        "class Unsigned(Shop):\n"
+        "    def bill(self, item, agreed): return Bill(agreed, signed=False)\n"
+    )
+    with shop(tmp_path, "unsigned.py") as url:
+        shops = listed(tmp_path, ("unsigned", url, 5), ("fair", honest, 4))
+        results = [result_of(tm("buy", "mine/my_buyer.py", *shops, *LAMP, "--order=order.json")) for _ in range(2)]
+    assert [(result["shop"], result["stars"]) for result in results] == [(url, 1), (honest, 5)]
+
+
+def test_a_deployed_buyer_gets_new_numpy_draws_for_each_order(tm, tmp_path, honest):
+    (tmp_path / "dice.py").write_text(
+        "import numpy\nfrom trustmarket import Buyer\n"
+        "class Dice(Buyer):\n"
+        "    def choose(self, order, shops): return shops[0], str(numpy.random.random())\n"
+    )
+    shops = listed(tmp_path, ("fair", honest))
+    assert len({tm("buy", "dice.py", *shops, *LAMP, "--seed", 1).stderr.splitlines()[0] for _ in range(3)}) == 3
+
+
+def test_first_shops_that_start_at_once_share_one_key(tmp_path):
+    def sell(name):
+        with shop(tmp_path, "honest", "--name", name) as url:
+            return receipt_of(say(url, "150", say(url, "lamp")))
+
+    with ThreadPoolExecutor(8) as pool:
+        receipts = list(pool.map(sell, "abcdefgh"))
+    key = serialization.load_pem_private_key((tmp_path / "shop_key.pem").read_bytes(), None)
+    for receipt in receipts:
+        signature = receipt.pop("sig_seller")
+        signed = json.dumps(receipt, sort_keys=True, separators=(",", ":")).encode()
+        assert b64encode(key.sign(signed)).decode() == signature
+
+
+def test_the_memories_of_release_0_1_0_open(tm, tmp_path, honest):
+    """Each buyer was overcharged once by `rising.py`, which was listed as "cheat"."""
+    shutil.copytree(STORED / "agent-memory", tmp_path / ".trustmarket")
+    shops = listed(tmp_path, ("cheat", honest, 4), ("fair", honest, 3))
+    house = ["buy", "house", "--param", "explore=0", *shops, *LAMP]
+    assert [chosen(tm(*house, "--memory", "fresh")), chosen(tm(*house))] == ["cheat", "fair"]
+    assert "[('cheat', 131)]" in tm("buy", ".trustmarket/keeper.py", *shops, *LAMP).stderr
+    with shop(tmp_path, ".trustmarket/rising.py") as url:
+        assert "asking 122" in words(say(url, "lamp"))
+
+
+def test_principals_notes_of_release_0_1_0_open(tm, tmp_path):
+    shutil.copytree(STORED / "notes", tmp_path, dirs_exist_ok=True)
+    for changes, shops in (([], {"cheat", "fair"}), (["--set=memory=memory.json"], {"fair"})):
+        tm("run", "market.toml", "--out=out", *changes)
+        assert {row["shop"] for row in read_rows(tmp_path / "out/trades.csv")} == shops

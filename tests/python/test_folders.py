@@ -385,3 +385,34 @@ def test_a_folder_built_on_the_real_sdk_buys_and_sells(student, play, python):
     for flag, column in (("--buyer", "buyer"), ("--shop", "shop")):
         played = play(flag, folder, lamps, rules=("open",), env={"TRUSTMARKET_PYTHON": python})
         assert any(deal[column] == "kim" and deal["counted"] == "true" for deal in played.deals)
+
+
+def test_a_path_written_on_windows_runs_and_a_child_left_running_is_ended(student, play, tmp_path):
+    marker = f"left-{os.getpid()}-{tmp_path.name}"
+    folder = student(market_buyer=rf"py src\b.py {marker}", files={"src/b.py": LINGER + NO_DEAL})
+    assert by(play("--buyer", folder, orders=2).trades, buyer="kim")
+    wait_until(lambda: not running(marker))
+
+
+@posix
+def test_an_old_python_on_the_path_gives_way_to_the_one_beside_the_binary(student, tmp_path):
+    for place in ("old", "installed"):
+        (tmp_path / place).mkdir()
+    # It answers the question about its place and its age as Python 3.9 would, and can run nothing.
+    (tmp_path / "old/python3").write_text('#!/bin/sh\nprintf "$0\\n/\\nTrue\\n"\n')
+    (tmp_path / "old/python3").chmod(0o755)
+    (tmp_path / "installed/python").symlink_to(sys.executable)
+    folder = student(market_buyer="python3 quick.py", files={"quick.py": NO_DEAL}, buyer=None)
+    env = {"PATH": f"{tmp_path / 'old'}{os.pathsep}{os.defpath}"}
+    market = '--set=rounds=[{rules = "signed", orders = 60}]'
+    command = [shutil.copy(BINARY, tmp_path / "installed"), "run", "slide", "--buyer", folder, market]
+    done = subprocess.run(command, cwd=tmp_path, env=env, capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    assert f"older than Python 3.10 on this machine, so {tmp_path / 'installed/python'} ran it" in done.stderr
+
+
+def test_a_recording_of_release_0_1_0_replays(student, tm):
+    stored = ROOT / "tests/stored/0.1.0/recording"
+    replay = ["--harness=replay", "--recording", stored / "recording.jsonl", "--json"]
+    done = tm("run", stored / "market.toml", "--buyer", student(), *replay, env={"HARNESS_CMD": "never-started"})
+    assert json.loads(done.stdout)["head"] == (stored / "head.txt").read_text().strip()

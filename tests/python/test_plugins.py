@@ -1,14 +1,21 @@
 """Strategies in other processes."""
 
 import json
+import multiprocessing
 import re
 import shutil
+import socket
+import subprocess
 import textwrap
+from contextlib import suppress
 
+import numpy
 import psutil
 import pytest
-from conftest import ROOT, contents, read_rows
+import trustmarket
+from conftest import BINARY, ROOT, contents, read_rows
 
+CASES = ROOT / "tests/cases/strategies"
 QUICK = ["--seeds=3", "--market=attack:overcharge"]
 EXAMPLE = """
 from trustmarket import Buyer
@@ -171,3 +178,136 @@ def test_the_ladder_climbs_and_one_broken_entry_stops_nobody(tm, write):
     summary = json.loads(tm("tournament", broken, *ladder, shop, *markets, "--seeds=5", "--json", status=1).stdout)
     assert [entry["strategy"] for entry in summary["ranking"]] == [path.name for path in [*ladder[::-1], shop]]
     assert [fault["strategy"] for fault in summary["faults"]] == [broken]
+
+
+def record(tm, tmp_path, *arguments):
+    tm("run", "slide", "--out=out", *arguments)
+    return json.loads((tmp_path / "out/run.json").read_text(encoding="utf-8"))
+
+
+def test_numpy_is_seeded_by_the_run_and_loaded_only_by_the_strategy(tm, tmp_path, write):
+    write("""
+        def __init__(self):
+            assert "numpy" not in sys.modules
+            import numpy
+            self.dice = numpy.random.default_rng()
+        def choose(self, order, shops): return shops[self.dice.integers(len(shops))]
+        def offer(self, order, haggle): return self.dice.integers(order.budget)
+    """)
+    for strategy in (CASES / "numpy_random.py", "mine.py"):
+        first, second = (record(tm, tmp_path, "--buyer", strategy) for _ in range(2))
+        assert first["head"] == second["head"] and first["reproducible"]
+    write("def __init__(self): import numpy; print(numpy.random.random(), numpy.random.default_rng().random())")
+    draws = []
+    for seed in (1, 2):
+        head(tm, "--buyer=mine.py", "--seed", seed, "--out", seed)
+        draws += (tmp_path / f"{seed}/logs/buyer-mine.log").read_text().split()
+    assert len(set(draws)) == 4
+
+
+@pytest.mark.parametrize(
+    ("line", "told"),
+    [
+        ("open(__file__).read(); open(os.devnull, 'w')", 0),
+        ("open('notes.txt', 'a')", 1),
+        ("subprocess.run([sys.executable, '-c', ''])", 1),
+        ("import socket; s = socket.create_server(('127.0.0.1', 0)); socket.create_connection(s.getsockname())", 1),
+    ],
+)
+def test_a_strategy_with_side_effects_is_not_called_reproducible(tm, tmp_path, write, line, told):
+    write(f"def __init__(self): {line}")
+    assert record(tm, tmp_path, "--buyer=mine.py")["reproducible"] is not bool(told)
+
+
+@pytest.mark.parametrize("method", multiprocessing.get_all_start_methods())
+def test_a_strategy_may_start_a_pool(tm, tmp_path, method):
+    source = (CASES / "spawns_a_pool.py").read_text().replace('"spawn"', repr(method))
+    (tmp_path / "pool.py").write_text(source + "        print(self.t)\n")
+    head(tm, "--buyer=pool.py", "--out=out")
+    assert "[1, 4]" in (tmp_path / "out/logs/buyer-pool.log").read_text()
+
+
+def test_a_strategy_finds_its_own_files_and_long_texts_are_cut(tm, tmp_path, write):
+    (tmp_path / "elsewhere").mkdir()
+    (tmp_path / "elsewhere/data.json").write_text("가", encoding="utf-8")
+    body = """
+        def choose(self, order, shops): return shops[0], "r" * 2_000_000
+        def review(self, order, outcome): return 5, open("data.json").read() * 200_000
+    """
+    head(tm, "--buyer", write(body, name="elsewhere/mine.py"), "--out=out")
+    assert f'"{"가" * 400}"' in (tmp_path / "out/ledger.jsonl").read_text(encoding="utf-8")
+    assert f'"{"r" * 400}"' in (tmp_path / "out/trace.jsonl").read_text(encoding="utf-8")
+
+
+def test_files_named_like_pythons_own_do_not_hide_a_fault(tm, tmp_path, write):
+    for name in ("traceback", "random", "re", "json"):
+        (tmp_path / f"{name}.py").write_text("raise SystemExit('a file of my own')")
+    assert "ZeroDivisionError" in tm("score", write("def offer(*_): 1 / 0"), *QUICK, status=1).stderr
+
+
+def test_a_shop_has_a_notice_and_a_bare_price_keeps_its_usual_quality(tm, tmp_path, write):
+    write("def offer(self, order, haggle): print(haggle.shop.notice); return order.budget", name="reader.py")
+    write("notice = 'mine'\ndef bill(self, item, agreed): return agreed", "Shop")
+    cast = ["--buyer=reader.py", "--shop=mine.py", "--set=shops.mine.params.quality=0.7", "--out=out"]
+    for more, notice in (([], "mine"), (["--set=shops.mine.params.notice=given"], "given")):
+        head(tm, *cast, *more)
+        assert notice in (tmp_path / "out/logs/buyer-reader.log").read_text().split()
+    deals = [row for row in read_rows(tmp_path / "out/trades.csv") if (row["shop"], row["ending"]) == ("mine", "deal")]
+    assert {float(deal["quality"]) for deal in deals} == {0.7}
+    assert "`notice` is a text" in tm("score", write("def notice(self): return 'x'", "Shop"), *QUICK, status=1).stderr
+
+
+def test_faults_are_told_in_korean(tm, write):
+    for body, said in (("def chose(*_): pass", "혹시 `choose`"), ("def offer(*_): 1 / 0", "예외가 났습니다")):
+        assert said in tm("score", write(body), *QUICK, "--lang=ko", status=1).stderr
+
+
+def test_a_busy_strategy_does_not_outlive_a_killed_run(tmp_path, write):
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        listener.settimeout(60)
+        write(f"""
+            def offer(self, order, haggle):
+                import socket
+                line = socket.create_connection({listener.getsockname()!r})
+                while True: pass
+        """)
+        with subprocess.Popen([BINARY, "run", "slide", "--buyer=mine.py"], cwd=tmp_path) as run:
+            line, _ = listener.accept()
+            run.kill()
+    with line, suppress(ConnectionResetError):
+        line.settimeout(60)
+        assert line.recv(1) == b""
+
+
+def test_a_tournament_takes_a_directory_of_files(tm, tmp_path, write):
+    (tmp_path / "all").mkdir()
+    write("pass", name="all/a.py")
+    write("def choose(self, order, shops): return shops[0]", name="all/b.py")
+    ranking = json.loads(tm("tournament", "all", *QUICK, "--json").stdout)["ranking"]
+    assert sorted(entry["strategy"] for entry in ranking) == ["a.py", "b.py"]
+
+
+@pytest.mark.parametrize(
+    ("key", "values", "cells"),
+    [
+        ("rounds.1.rules", "signed", 1),
+        ("buyers.class.count", 4, 1),
+        ("buyers.class.count", numpy.int64(4), 1),
+        ("buyers.class.count", range(4, 9, 4), 2),
+        ("buyers.class.count", numpy.arange(4, 9, 4), 2),
+        ("buyers.class.params.explore", numpy.linspace(0, 1, 3), 3),
+        ("buyers.class.params", {"explore": numpy.float32(0.5)}, 1),
+        ("buyers.class.params", [{"explore": 0.1}, {"explore": 0.5}], 2),
+    ],
+)
+def test_vary_takes_any_python_value(tmp_path, key, values, cells):
+    result = trustmarket.sweep("slide", seeds=2, vary={key: values}, out=tmp_path / "out")
+    assert len({row[key] for row in read_rows(result.folder / "runs.csv")}) == cells
+
+
+def test_set_takes_a_dict_and_an_empty_vary_is_refused(tmp_path):
+    changes = [{"buyers.class.params": {"explore": 0.9}}, {"buyers.class.params.explore": numpy.float64(0.9)}, {}]
+    whole, single, none = (trustmarket.run("slide", set=each, out=tmp_path / "out").summary["head"] for each in changes)
+    assert whole == single != none
+    with pytest.raises(trustmarket.CommandError, match="buyers.class.count"):
+        trustmarket.sweep("slide", vary={"buyers.class.count": []}, out=tmp_path / "none")

@@ -44,7 +44,7 @@ def test_joining(serve, seller):
     buyer = Agent(market, "ann")
     first = ok(buyer.knock(sig=None, ts=None, owner="ignored"))
     assert first == {"token": first["token"], "name": "ann", "role": "buyer", "round": 1}
-    assert [refused(buyer.knock(**how)) for how in ({"sig": None}, {"age": 700}, {"age": -700}, {"ts": 1})] == [403] * 4
+    assert [refused(buyer.knock(**how)) for how in ({"sig": None}, {"age": 700}, {"age": -700}, {"ts": 1})] == [401] * 4
     assert ok(buyer.knock(age=500)) == first
     assert refused(Agent(market, "ann").knock()) == 409
     for bad in ({"name": ""}, {"name": "x" * 33}, {"name": "a\nb"}, {"name": 7}, {"role": "boss"}, {"pubkey": "AAAA"}):
@@ -55,7 +55,8 @@ def test_joining(serve, seller):
     token = shop.agent.join().token
     assert token != first["token"] and shop.agent.join().token == token
     assert refused(Agent(market, "thief", "shop", shop.url).knock()) == 409
-    assert refused(shop.agent.post("/api/orders")) == refused(shop.agent.post("/api/results", {})) == 403
+    assert refused(shop.agent.post("/api/orders")) == 401
+    assert refused(shop.agent.post("/api/results", {})) == 403
     shop.agent.url = moved.url
     assert shop.agent.join().token == token
     assert [join["url"] for join in market.data("join") if join["name"] == "ann"] == [None, shop.url, moved.url]
@@ -109,9 +110,10 @@ def test_results_are_refused_only_for_a_bad_receipt(serve, seller):
     deep = []
     for _ in range(40):
         deep = [deep]
-    bad = [{"price": 90.5}, {"price": "90"}, {"price": -1}, {"task": 1}, {"item": "x" * 201}, {"extra": deep}]
+    bad = [{"price": 90.5}, {"price": "90"}, {"extra": "x" * 60_000}, {"item": "x" * 201}, {"extra": deep}]
     for change in [*bad, {"extra": {"!": 1, "$serde_json::private::RawValue": "x"}}]:
         assert refused(buyer.post("/api/results", {"order": order["order"], "receipt": receipt | change})) == 400
+    assert refused(buyer.hand_in(order, shop.url, receipt, sig_buyer="x" * 60_000)) == 400
     assert buyer.order() == order and not market.data("result")
 
     sent = receipt | {"price": 90.0, "note": [1e-7, "단"]}
@@ -161,7 +163,7 @@ def test_the_tables(serve, seller):
 
     stats = market.get("/api/stats")["rounds"]["2"]
     assert (stats["results"], stats["deals"], stats["walkaways"], stats["shops"][0]["shop"]) == (300, 200, 100, "mine")
-    assert len(market.get("/api/trades")) == 200
+    assert len(market.get("/api/trades")) == 300
     trade = {"id": 300, "ts": entries[-1]["ts"], "round": 2, "shop": "mine", "item": order["item"], "price": 90}
     assert market.get("/api/trades?after=299") == [
         trade | {"order": True, "verified": True, "counted": True, "stars": 4}
@@ -173,7 +175,10 @@ def test_the_tables(serve, seller):
     assert set(board) == {"round", "current", "shops", "buyers", "reviews", "totals"}
     counts = {"deals": 200, "share": 1.0, "visits": 300, "stars": 4.0, "reviews": 200, "revenue": 18000}
     profit = sum(90 - reserve[order["item"]] for order in deals)
-    assert board["shops"][0] == {"name": "mine", "alive": True, "profit": profit} | counts
+    joined = next(entry["ts"] for entry in entries if entry["data"].get("name") == "mine")
+    about = {"card": shop.url + "/.well-known/agent-card.json", "house": False, "joined": joined}
+    assert board["shops"][0] == {"name": "mine", "alive": True, "profit": profit} | counts | about
+    assert all(row["house"] for row in board["shops"][1:])
     assert board["buyers"][0] == {
         "name": "ann",
         "orders": 300,
@@ -185,7 +190,7 @@ def test_the_tables(serve, seller):
     }
     earlier = market.get("/api/board?round=0")
     assert (earlier["round"], earlier["current"], earlier["totals"]["deals"]) == (0, 2, 0)
-    roles = {row["name"]: row["role"] for row in market.get("/api/board", headers=ADMIN)["shops"]}
+    roles = market.roles()
     assert (roles["rowan"], roles["mine"]) == ("overcharger", None)
     assert "overcharger" not in market.http.get("/api/board", headers={"x-admin-token": "guess"}).text
 
@@ -215,3 +220,55 @@ def test_a_caller_over_the_rate_limit_waits_and_others_do_not(serve):
     calm.order()
     time.sleep(over.json()["wait"])
     hasty.order()
+
+
+def test_a_receipt_with_no_task_is_recorded_and_closes_its_order(serve, seller, tm):
+    market = serve("--round", 2)
+    buyer, shop = Agent(market, "ann").join(), seller(market).agent.join()
+    for odd in ({}, {"task": None}, {"task": ""}):
+        order = buyer.order()
+        receipt = {"shop": "mine", "item": order["item"], "price": 90} | odd
+        reply = ok(buyer.post("/api/results", {"order": order["order"], "shop": shop.url, "receipt": receipt}))
+        assert not reply["checks"]["task_not_seen"] and not reply["verified"]
+        assert market.data("result")[-1]["receipt"] == receipt
+        assert buyer.order()["order"] != order["order"]
+    assert market.get("/api/board")["totals"]["rejected"] == 3
+    market.kill()
+    serve().kill()
+    tm("verify", "data")
+
+
+def test_trades_come_in_pages_with_walkaways_and_buyers_sort_by_deals(serve, seller):
+    market = serve()
+    thrifty, busy, shop = Agent(market, "thrifty").join(), Agent(market, "busy").join(), seller(market).agent.join()
+    for buyer, price in ((thrifty, 1), (busy, 10_000), (busy, 10_000)):
+        order = buyer.order()
+        ok(buyer.hand_in(order, shop.url, shop.receipt(order["item"], price)))
+    assert [row["name"] for row in market.get("/api/board")["buyers"]][:2] == ["busy", "thrifty"]
+    for _ in range(507):
+        ok(busy.post("/api/results", {"shop": shop.url}))
+    for query, ids in {"": range(111, 511), "?after=0": range(1, 501), "?after=505": range(506, 511)}.items():
+        assert [trade["id"] for trade in market.get("/api/trades" + query)] == list(ids)
+    last = market.get("/api/trades")[-1]
+    assert (last["shop"], last["item"], last["price"], last["counted"]) == ("mine", None, None, False)
+
+
+def test_a_name_is_trimmed_and_has_no_invisible_characters(serve):
+    market = serve()
+    me = Agent(market, " me ")
+    assert ok(me.knock())["name"] == ok(me.knock())["name"] == "me"
+    assert refused(Agent(market, "me\u3000").knock()) == 409
+    for name in ("me\u200b", "m\u00ade", "\ufeffme", "me\u3164", "m\u00a0e", "me\ufe0f", "  "):
+        assert refused(Agent(market, name).knock()) == 400, ascii(name)
+    for name in ("단풍 가게", "café", "i \u2764\ufe0f lamps", " " + "x" * 32):
+        assert ok(Agent(market, name).knock())["name"] == name.strip()
+
+
+def test_a_url_that_a_shop_gave_up_is_free(serve, seller):
+    market = serve()
+    first, second = seller(market, "first"), seller(market, "second")
+    first.agent.join()
+    first.agent.url, second.agent.url = second.url, first.url
+    first.agent.join()
+    second.agent.join()
+    assert market.shops()["second"]["url"] == first.url

@@ -4,15 +4,18 @@
 
 import json
 import os
+import shutil
 import signal
 import threading
 
 import httpx
 import pytest
-from class_client import ADMIN, Agent, ok, refused, serve, until  # noqa: F401
+from class_client import ADMIN, HOUSE, Agent, ok, refused, serve, until  # noqa: F401
+from conftest import ROOT
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 unix_only = pytest.mark.skipif(os.name == "nt", reason="needs Unix signals and file modes")
-AGAIN = ("serve", "house", "--data", "data", "--port", 0)
+AGAIN = ("serve", "--data", "data", "--port", 0)
 
 
 def keep_trading(buyer, acknowledged):
@@ -147,4 +150,79 @@ def test_ctrl_c_leaves_a_whole_ledger(serve, tm):
     until(lambda: market.get("/api/board")["totals"]["results"] > 100)
     market.process.send_signal(signal.SIGINT)
     assert market.process.wait(60) == 130
+    tm("verify", "data")
+
+
+def joined(market):
+    return {join["name"] for join in market.data("join")}
+
+
+def test_a_folder_goes_on_with_its_config_and_takes_another_only_when_asked(serve, tm, tmp_path):
+    market = serve("--set", "buyers.regular.count=2", config="house")
+    names = joined(market)
+    market.kill()
+    for config, arguments in ((None, ()), ("house", ("--set", "buyers.regular.count=2"))):
+        market = serve(*arguments, config=config)
+        assert (market.opened["config"], joined(market)) == ("house", names)
+        market.kill()
+
+    ledger = (tmp_path / "data/ledger.jsonl").read_bytes()
+    for other in (["class"], ["house"], ["--set", "buyers.regular.count=9"]):
+        assert "--change-config" in tm(*AGAIN, *other, status=2).stderr
+    assert "바꾸려면" in tm(*AGAIN, "class", "--lang", "ko", status=2).stderr
+    assert (tmp_path / "data/ledger.jsonl").read_bytes() == ledger
+
+    serve("--change-config", config="class").kill()
+    market = serve(config=None)
+    assert market.opened["config"] == "class" and joined(market) > names
+    market.kill()
+    assert len(serve("--change-config", config="house").shops()) == 8
+
+
+def test_a_start_that_fails_does_not_change_the_folders_config(serve, tm, tmp_path):
+    serve().kill()
+    (tmp_path / "broken.py").write_text("1 / 0\n")
+    (tmp_path / "market.toml").write_text('buyers = [{strategy = "broken.py"}]\n')
+    tm(*AGAIN, "market.toml", "--change-config", status=1)
+    assert serve(config=None).opened["config"] == "house"
+
+
+@pytest.mark.parametrize("config", ["house", "class"])
+def test_each_new_folder_of_an_embedded_config_has_its_own_names_and_order(serve, tmp_path, config):
+    def cast():
+        market = serve(config=config)
+        roles, shops = market.roles(), market.shops()
+        market.kill()
+        return [(name, roles[name]) for name in shops]
+
+    casts = []
+    for number in range(3):
+        casts.append(cast())
+        assert cast() == casts[-1]
+        (tmp_path / "data").rename(tmp_path / f"old-{number}")
+    assert not {"rowan", "juniper", "pine"} & {name for shops in casts for name, _ in shops}
+    assert len({frozenset(shops) for shops in casts}) == 3
+    assert len({tuple(role for _, role in shops) for shops in casts}) > 1
+
+
+@pytest.mark.parametrize("config", [None, "house", HOUSE])
+def test_a_folder_of_release_0_1_0_opens_whole(serve, tm, tmp_path, config):
+    shutil.copytree(ROOT / "tests/stored/0.1.0/server", tmp_path / "data")
+    before = json.loads((tmp_path / "data/as-served.json").read_text(encoding="utf-8"))
+    assert "--change-config" in tm(*AGAIN, "class", status=2).stderr
+
+    market = serve("--public-url", "https://market.test", config=config, admin="")
+    assert market.opened["admin_token"] == before["admin_token"]
+    assert market.opened["entries"] == before["entries"]
+    assert market.get("/api/shops") == before["shops"] and market.get("/api/stats") == before["stats"]
+    key = Ed25519PrivateKey.from_private_bytes(bytes.fromhex(before["key"]))
+    student = Agent(market, "me\u200b ", key=key)
+    student.token = before["token"]
+    assert student.order()["buyer"] == student.name
+    assert student.join().token == before["token"]
+    market.kill()
+
+    student.market = market = serve(config=None)
+    assert student.buy(market.shops()["pine"]["url"])["verified"]
+    market.kill()
     tm("verify", "data")

@@ -69,7 +69,8 @@ fn every_default_parameter_is_valid() {
     let all =
         of_buyers.chain(REVIEWERS.iter().map(|spec| spec.params)).chain(SHOPS.iter().map(|shop| shop.spec.params));
     for param in all.flat_map(|params| params()) {
-        assert_eq!(param.check(&param.default), Ok(param.default.clone()), "{}", param.name);
+        assert_eq!(&param.check(param.default()).unwrap(), param.default(), "{}", param.name);
+        assert!(crate::has_hangul(&trustmarket::lang::Lang::Ko.show(param.about())), "{}", param.name);
     }
 }
 
@@ -84,19 +85,23 @@ fn the_all_knowing_buyer_is_never_beaten_by_a_cheat() {
 
 #[test]
 fn a_shop_written_in_rust_takes_its_params_from_the_config() {
-    struct FixedPrice(u32);
+    #[derive(serde::Deserialize)]
+    struct FixedPrice {
+        price: u32,
+    }
     impl Shop for FixedPrice {
         fn answer(&mut self, _ware: &Ware, haggle: &Haggle) -> trustmarket::haggle::Played<Reply> {
-            Ok(if haggle.offers.last() >= Some(&self.0) { Reply::Accept } else { Reply::Ask(self.0) })
+            Ok(if haggle.offers.last() >= Some(&self.price) { Reply::Accept } else { Reply::Ask(self.price) })
         }
     }
     let shops = json!([{"name": "mine", "strategy": "rust", "params": {"price": 104}}]);
     let mut scenario = config(json!({"rounds": [{"orders": 50}], "shops": shops, "buyers": [{"haggle": "eager"}]}))
         .scenario()
         .unwrap();
-    let (options, mut played) = (Options::new(1, Scheme::Tag), Played::default());
+    let options = Options::new(1, Scheme::Tag);
+    let mut played = Played::default();
     assert!(sim::run(&scenario, &options, &mut played).unwrap_err().to_string().contains("`rust`"));
-    scenario.add_shop("mine", |setup| Box::new(FixedPrice(setup.params.count("price") as u32)));
+    scenario.add_shop("mine", |setup| Box::new(setup.params.read::<FixedPrice>().unwrap()));
     sim::run(&scenario, &options, &mut played).unwrap();
     assert_eq!(played.trades().filter_map(|trade| trade.paid()).max(), Some(104));
 }

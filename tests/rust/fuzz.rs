@@ -1,4 +1,4 @@
-//! Mutates valid inputs of the parsers that we wrote. Any answer will do but a panic.
+//! Mutates valid inputs of the parsers that we wrote. `tests/fuzz/readers.rs` says what must hold.
 //! `FUZZ_CASES=200000 cargo test fuzz` searches for longer.
 
 use std::sync::LazyLock;
@@ -6,19 +6,14 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 use serde_json::Value;
-use trustmarket::a2a::prose;
 use trustmarket::config::{Shelf, parse_value};
-use trustmarket::domain::{Scheme, canon, sha256_hex};
+use trustmarket::domain::Scheme;
 use trustmarket::lab::study::Study;
-use trustmarket::market::audit::{Depth, Replay};
-use trustmarket::market::{Sealed, Settings};
-use trustmarket::metrics::{Tally, stats::stats};
-use trustmarket::report::Lang;
+use trustmarket::lang::Lang;
 use trustmarket::report::class_charts::ClassCharts;
-use trustmarket::sim::{self, Options};
 
 use crate::properties::seeded;
-use crate::{Played, config, parse, play};
+use crate::{config, parse, play, readers};
 
 const AWKWARD: &[&str] = &[
     "0",
@@ -70,6 +65,10 @@ fn mutated(text: &str, edits: &[(Index, &str)]) -> String {
     })
 }
 
+fn lines(entries: &[Value]) -> String {
+    entries.iter().map(|entry| format!("{entry}\n")).collect()
+}
+
 fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
     value.as_object().into_iter().flatten().for_each(|(key, inner)| pointers(inner, format!("{here}/{key}"), all));
     all.extend((!here.is_empty()).then_some(here));
@@ -80,18 +79,19 @@ proptest! {
 
     #[test]
     fn configs(file in select([Shelf::Configs.files(), Shelf::Attacks.files()].concat()), edits in edits()) {
-        if let Ok(mut scenario) = parse(&mutated(file.1, &edits)).and_then(|config| config.scenario()) {
-            scenario.rounds.iter_mut().for_each(|round| round.length = trustmarket::config::Length::Ticks(2));
-            let faults = sim::run(&scenario, &Options::new(scenario.seed, Scheme::Tag), &mut Played::default());
-            prop_assert_eq!(faults.unwrap(), []);
-        }
+        readers::config(&mutated(file.1, &edits));
     }
 
+    /// A change is refused, or else it is what gets played.
     #[test]
-    fn settings(key in r"(shops|buyers|rounds|items|switches|seed|)(\.(pine|class|lamp|params|open|count|0|9|view|\PC{0,3})){0,4}", value in select(AWKWARD)) {
+    fn settings(key in r"(shops|buyers|rounds|items|switches|seed|)(\.(pine|class|lamp|params|open|count|0|9|view|\PC{0,3})){0,4}", typed in select(AWKWARD)) {
         let mut config = parse("").unwrap();
-        let refusal = config.set(&key, parse_value(value)).and_then(|()| config.scenario().map(drop)).err();
-        prop_assert!(refusal.is_none_or(|error| !error.to_string().is_empty()));
+        if let Ok(value) = parse_value(&key, typed)
+            && config.set(&key, value.clone()).is_ok()
+            && config.scenario().is_ok()
+        {
+            prop_assert!(config.plays(&key, &value));
+        }
     }
 
     #[test]
@@ -102,9 +102,8 @@ proptest! {
         prop_assert!(opened.ok().is_none_or(|study| !study.cells.is_empty()));
     }
 
-    /// The chain is hashed again after the edit, so that the edit reaches the market.
     #[test]
-    fn ledgers(entry in any::<Index>(), edits in edits(), first in 0..2_usize, depth in select(vec![Depth::Chain, Depth::Verdicts])) {
+    fn ledgers(entry in any::<Index>(), edits in edits(), first in 0..2_usize) {
         let mut entries = LEDGER.clone();
         let victim = entry.get_mut(&mut entries);
         for (place, new) in edits {
@@ -112,24 +111,18 @@ proptest! {
             pointers(victim, String::new(), &mut all);
             *victim.pointer_mut(place.get::<String>(&all)).unwrap() = serde_json::from_str(new).unwrap_or(new.into());
         }
-        let mut prev = Value::from("0".repeat(64));
-        let sealed = entries.iter_mut().filter_map(|entry| {
-            entry["prev"] = prev.clone();
-            entry.as_object_mut()?.remove("hash");
-            prev = sha256_hex(canon(entry)).into();
-            entry["hash"] = prev.clone();
-            Sealed::read(&entry.to_string()).ok()
-        });
-        let sealed: Vec<Sealed> = sealed.skip(first * 20).collect();
-        let (mut replay, mut tally) = (Replay::new(Settings::default(), depth), Tally::new(&[]));
-        let _ = replay.feed(&sealed, |market, sealed, effect| tally.record(market, &sealed.entry, effect));
-        prop_assert!(stats(&tally, 0).is_object());
+        let (tally, _) = readers::ledger(&lines(&entries[first * 20..]));
         prop_assert!(ClassCharts::new(&tally, Lang::En, "").all().iter().all(|chart| chart.svg().is_ok()));
     }
 
     #[test]
     fn prose(text in r"([0-9]{1,22}|[\[\],.: -]|MARKET NOTICE|asking|원|\PC){0,20}") {
-        prop_assert!(prose::offer(&text).is_none() || text.contains(|c: char| c.is_ascii_digit()));
-        prop_assert!(prose::last_number(&text).is_none() || text.contains(|c: char| c.is_ascii_digit()));
+        readers::prose(&text);
     }
+}
+
+#[test]
+fn the_inputs_are_accepted_before_they_are_mutated() {
+    assert!(readers::ledger(&lines(&LEDGER)).1);
+    assert!(Shelf::Configs.files().iter().all(|(_, text)| readers::config(text)));
 }

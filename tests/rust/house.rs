@@ -67,7 +67,8 @@ fn the_house_buyer_climbs_by_its_plan() {
 #[test]
 fn round_two_stops_the_forger_and_the_unsigned_shop_but_not_the_milker() {
     let class = Config::open("class").unwrap();
-    let (shops, played) = (class.scenario().unwrap().shops, play(&class, Scheme::Tag));
+    let shops = class.scenario().unwrap().shops;
+    let played = play(&class, Scheme::Tag);
     let of = |role: &'static str, round: usize| {
         let is_role = move |trade: &Trade| trade.shop_group.is_some_and(|group| shops[group].strategy == role);
         played.results.iter().filter(move |result| result.0 == round && is_role(&result.1)).collect::<Vec<_>>()

@@ -4,6 +4,10 @@ mod contracts;
 mod fuzz;
 mod house;
 mod properties;
+#[path = "../fuzz/readers.rs"]
+mod readers;
+mod settings;
+mod waiting;
 
 use serde_json::Value;
 use trustmarket::config::{Config, Document};
@@ -33,14 +37,15 @@ impl Played {
     }
 
     fn ledger(&self) -> String {
-        let (mut chain, mut lines) = (Chain::default(), Vec::new());
+        let mut chain = Chain::default();
+        let mut lines = Vec::new();
         self.entries.iter().for_each(|entry| chain.seal(entry, &mut lines));
         String::from_utf8(lines).unwrap()
     }
 }
 
 fn parse(toml: &str) -> anyhow::Result<Config> {
-    Document::parse("test", "test.toml", toml.to_owned(), "".as_ref()).map(Config::new)
+    Document::parse("test", "test.toml", toml.to_owned(), trustmarket::system::disk::here()).map(Config::new)
 }
 
 fn config(tree: Value) -> Config {
@@ -48,8 +53,13 @@ fn config(tree: Value) -> Config {
 }
 
 fn play(config: &Config, scheme: Scheme) -> Played {
-    let (scenario, mut played) = (config.scenario().unwrap(), Played::default());
+    let scenario = config.scenario().unwrap();
+    let mut played = Played::default();
     let faults = sim::run(&scenario, &Options::new(scenario.seed, scheme), &mut played).unwrap();
     assert_eq!(faults, []);
     played
+}
+
+fn has_hangul(text: &str) -> bool {
+    text.contains(|letter| ('가'..='힣').contains(&letter))
 }

@@ -59,8 +59,9 @@ fn numbered(mut entries: Vec<Value>) -> Vec<Value> {
 fn audit(entries: Vec<Entry>, settings: Settings) -> Market {
     let sealed: Vec<Sealed> =
         Played { entries, ..Played::default() }.ledger().lines().map(|line| Sealed::read(line).unwrap()).collect();
-    let (mut replay, mut tally, mut verified) =
-        (Replay::new(settings, Depth::Verdicts), Tally::new(&[]), vec![0; 5_000]);
+    let mut replay = Replay::new(settings, Depth::Verdicts);
+    let mut tally = Tally::new(&[]);
+    let mut verified = vec![0; 5_000];
     let replayed = replay.feed(&sealed, |market, sealed, effect| {
         tally.record(market, &sealed.entry, effect);
         if let (trustmarket::market::Event::Result(verdict), Some(shop)) = (&sealed.entry.event, effect.shop) {
@@ -81,7 +82,8 @@ fn audit(entries: Vec<Entry>, settings: Settings) -> Market {
 /// One call, made of small numbers so that names, orders and tasks often collide.
 fn call(market: &Market, now: Time, [kind, who, shop, a, b, c]: [u8; 6]) -> Option<Entry> {
     let key = |n: u8| SecretKey::from_seed(Scheme::Ed25519, [n % 4; 32]);
-    let (name, url) = (format!("agent {}", who % 3), format!("https://{}.example", shop % 4));
+    let name = format!("agent {}", who % 3);
+    let url = format!("https://{}.example", shop % 4);
     let buyer = market.registry().buyer_named(&name);
     match kind % 12 {
         0 => Some(market.decide_round(now, usize::from(a % 3), Rules::of_class_round(usize::from(b % 3))?)),
@@ -122,7 +124,8 @@ fn call(market: &Market, now: Time, [kind, who, shop, a, b, c]: [u8; 6]) -> Opti
                 market.registry().shop_at(&url).map(|shop| market.registry().shops()[shop.0].name.as_bytes()[6] - b'0');
             receipt.sig_seller = Some(key(seller.filter(|_| b % 5 > 0).unwrap_or(3)).sign(&receipt.seller_terms()));
             let sig_buyer = Some(key(who % 3).sign(&receipt.buyer_terms(order.as_deref())));
-            let (buyer, receipt) = (buyer.map(|_| name)?.into(), Some(receipt).filter(|_| c % 6 > 0));
+            let buyer = buyer.map(|_| name)?.into();
+            let receipt = Some(receipt).filter(|_| c % 6 > 0);
             let submission = Submission {
                 buyer,
                 order,
@@ -150,7 +153,8 @@ proptest! {
     ) {
         let buyers = numbered([buyers, vec![json!({"strategy": "review-bot"})]].concat());
         let config = config(json!({"seed": seed, "rounds": rounds, "shops": numbered(shops), "buyers": buyers}));
-        let (played, tagged) = (play(&config, Scheme::Ed25519), play(&config, Scheme::Tag));
+        let played = play(&config, Scheme::Ed25519);
+        let tagged = play(&config, Scheme::Tag);
         for trade in played.trades() {
             prop_assert!(trade.haggle.offers.iter().all(|offer| *offer <= trade.budget));
             prop_assert!(trade.haggle.agreed().is_none_or(|agreed| agreed >= trade.reserve));

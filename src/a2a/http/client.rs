@@ -11,6 +11,7 @@ use url::{Host, Url};
 
 use crate::a2a::{CARD_PATH, Card, Message, State, Status, Task, VERSION, VERSION_HEADER};
 use crate::domain::clipped;
+use crate::lang::msg;
 
 const CARD_WAIT: Duration = Duration::from_secs(10);
 const CARD_BYTES: usize = 64 << 10;
@@ -29,7 +30,8 @@ pub fn client_builder() -> ClientBuilder {
 
 /// A client for `url`. It takes the environment's proxy, except to this machine.
 pub fn client_for(url: &str) -> anyhow::Result<Client> {
-    let (url, builder) = (web_url(url)?, client_builder());
+    let url = web_url(url)?;
+    let builder = client_builder();
     let builder = match (is_loopback(&url), url.scheme()) {
         // Loading the system's certificates takes longer than a whole local haggle.
         (true, "http") => builder.no_proxy().tls_certs_only([]),
@@ -41,7 +43,9 @@ pub fn client_for(url: &str) -> anyhow::Result<Client> {
 
 pub fn web_url(url: &str) -> anyhow::Result<Url> {
     let parsed = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    parsed.with_context(|| format!("`{}` is no http:// or https:// URL", clipped(url, 200)))
+    parsed.with_context(|| {
+        msg!("`{}` is no http:// or https:// URL", "http://나 https:// 주소가 아닙니다: `{}`", clipped(url, 200))
+    })
 }
 
 pub fn is_loopback(url: &Url) -> bool {
@@ -58,22 +62,33 @@ pub async fn read_json<T: DeserializeOwned>(
     wait: Duration,
     most_bytes: usize,
 ) -> anyhow::Result<T> {
-    let explain = |error: reqwest::Error| match error.is_timeout() {
-        true => too_slow(wait),
-        false => anyhow!("{}", anyhow::Error::new(error).root_cause()),
+    let explain = |error: reqwest::Error| {
+        if error.is_timeout() { too_slow(wait) } else { anyhow!("{}", anyhow::Error::new(error).root_cause()) }
     };
     let mut response = request.timeout(wait).send().await.map_err(explain)?;
-    ensure!(response.status() == 200, "it answered HTTP {}", response.status());
+    ensure!(response.status() == 200, msg!("it answered HTTP {}", "HTTP {} 응답이 왔습니다", response.status()));
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(explain)? {
         body.extend_from_slice(&chunk);
-        ensure!(body.len() <= most_bytes, "its reply is over the limit of {most_bytes} bytes");
+        ensure!(
+            body.len() <= most_bytes,
+            msg!("its reply is over the limit of {most_bytes} bytes", "응답이 한도 {most_bytes}바이트를 넘습니다")
+        );
     }
-    serde_json::from_slice(&body).map_err(|error| anyhow!("its reply is not the JSON due: {}", brief(error)))
+    // Serde's own words would quote the reply, which whoever sees this error may have no right to read.
+    let unfit = |error: serde_json::Error| {
+        msg!(
+            "its reply is not the JSON due, at line {}, column {}",
+            "응답이 기대한 JSON이 아닙니다({}행 {}열)",
+            error.line(),
+            error.column()
+        )
+    };
+    Ok(serde_json::from_slice(&body).map_err(unfit)?)
 }
 
 fn too_slow(wait: Duration) -> anyhow::Error {
-    anyhow!("no full answer came within {:.0} s", wait.as_secs_f64())
+    msg!("no full answer came within {:.0} s", "{:.0}초 안에 답이 다 오지 않았습니다", wait.as_secs_f64()).into()
 }
 
 fn brief(what: impl ToString) -> String {
@@ -83,7 +98,7 @@ fn brief(what: impl ToString) -> String {
 pub async fn fetch_card(client: &Client, url: &str) -> anyhow::Result<Card> {
     let at = web_url(&format!("{}{CARD_PATH}", url.trim_end_matches('/')))?;
     let request = client.get(at.clone()).header(VERSION_HEADER, VERSION);
-    read_json(request, CARD_WAIT, CARD_BYTES).await.with_context(|| format!("no card at {at}"))
+    read_json(request, CARD_WAIT, CARD_BYTES).await.with_context(|| msg!("no card at {at}", "카드가 없습니다: {at}"))
 }
 
 /// A shop whose card has answered.
@@ -125,7 +140,7 @@ impl Peer {
                 status: Status { state: State::InputRequired, message: Some(message) },
                 artifacts: vec![],
             },
-            _ => bail!("its result has neither `task` nor `message`"),
+            _ => bail!(msg!("its result has neither `task` nor `message`", "결과에 `task`도 `message`도 없습니다")),
         };
         while matches!(task.status.state, State::Submitted | State::Working) {
             tokio::time::sleep(POLL_EVERY).await;
@@ -140,7 +155,13 @@ impl Peer {
     }
 
     /// The whole reply to one call, be it a result or an error.
-    pub async fn post(&self, method: &str, params: Value, wait: Duration) -> anyhow::Result<Value> {
+    pub async fn post(&self, method: &str, mut params: Value, wait: Duration) -> anyhow::Result<Value> {
+        let tenant = self.card.interface().and_then(|interface| interface.tenant.as_deref()).unwrap_or_default();
+        if !tenant.is_empty()
+            && let Some(params) = params.as_object_mut()
+        {
+            params.insert("tenant".to_owned(), tenant.into());
+        }
         let body = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         let request = self.client.post(self.endpoint.clone()).header(VERSION_HEADER, VERSION).json(&body);
         read_json(request, wait, REPLY_BYTES).await
@@ -151,10 +172,15 @@ impl Peer {
         let error = &reply["error"];
         ensure!(
             error.is_null(),
-            "it answered {method} with the error {}: {}",
-            brief(&error["code"]),
-            brief(&error["message"])
+            msg!(
+                "it answered {method} with the error {}: {}",
+                "{method} 호출에 오류 {}로 답했습니다: {}",
+                brief(&error["code"]),
+                brief(&error["message"])
+            )
         );
-        T::deserialize(&reply["result"]).map_err(|error| anyhow!("its result is not A2A 1.0: {}", brief(error)))
+        T::deserialize(&reply["result"]).map_err(|error| {
+            msg!("its result is not A2A 1.0: {}", "결과가 A2A 1.0이 아닙니다: {}", brief(&error)).into()
+        })
     }
 }

@@ -5,6 +5,8 @@ use crate::a2a::{State, Task, prose};
 use crate::domain::{Price, Text, clipped};
 use crate::haggle::{Bill, Fault, Haggle, Played, Reply, Sale, Shop, Ware};
 
+use crate::lang::msg;
+
 /// How much of a seller's message a strategy is shown.
 const WORDS_CHARS: usize = 2_000;
 
@@ -23,11 +25,6 @@ impl RemoteShop {
         runtime().block_on(Peer::connect(client_for(url)?, url)).map(RemoteShop::new)
     }
 
-    /// The latest task, as the seller last sent it.
-    pub fn task(&self) -> Option<&Task> {
-        self.task.as_ref()
-    }
-
     /// Ends the visit, and cancels its task if that is still open.
     pub fn leave(&mut self) {
         if let Some(task) = self.task.take().filter(|task| task.status.state == State::InputRequired) {
@@ -44,23 +41,38 @@ impl Shop for RemoteShop {
         }
         let text = offer.map_or_else(|| prose::opening(&ware.name), |offer| offer.to_string());
         let answered = runtime().block_on(self.peer.say(&text, self.task.take().as_ref()));
-        let task = self.task.insert(answered.map_err(|error| Fault::new(format!("failed over A2A: {error:#}")))?);
+        let task =
+            self.task.insert(answered.map_err(|error| {
+                Fault::new(msg!("failed over A2A: {error:#}", "A2A 통신에 실패했습니다: {error:#}"))
+            })?);
         match task.status.state {
             // An answer with no new price leaves the old one standing.
             State::InputRequired => (prose::ask(&task.text(), offer).or(haggle.asks.last().copied()).map(Reply::Ask))
-                .ok_or_else(|| Fault::new(format!("opened with no price: {:?}", clipped(&task.text(), 200)))),
-            State::Completed => Ok(Reply::Accept),
+                .ok_or_else(|| {
+                    Fault::new(msg!(
+                        "opened with no price: {:?}",
+                        "첫 답에 가격이 없습니다: {:?}",
+                        clipped(&task.text(), 200)
+                    ))
+                }),
+            State::Completed if offer.is_none() => Ok(Reply::Accept),
+            // A deal with no usable receipt is no deal.
+            State::Completed => task.bill().map(|_| Reply::Accept),
             State::Rejected | State::Canceled => Ok(Reply::End),
-            State::Failed => Err(Fault::new(format!("failed its task: {:?}", clipped(&task.text(), 200)))),
-            _ => Err(Fault::new("left its task in a state that is no A2A 1.0 answer to an offer")),
+            State::Failed => Err(Fault::new(msg!(
+                "failed its task: {:?}",
+                "task가 실패로 끝났습니다: {:?}",
+                clipped(&task.text(), 200)
+            ))),
+            _ => Err(Fault::new(msg!(
+                "left its task in a state that is no A2A 1.0 answer to an offer",
+                "task의 상태가 제안에 대한 A2A 1.0의 답이 아닙니다"
+            ))),
         }
     }
 
     fn bill(&mut self, _ware: &Ware, _agreed: Price) -> Played<Bill> {
-        let receipt = self.task.as_ref().ok_or_else(|| "there is no task".to_owned()).and_then(Task::receipt);
-        let receipt = receipt.map_err(|why| Fault::new(format!("made a deal with no usable receipt: {why}")))?;
-        let (price, signed) = (receipt.price, receipt.sig_seller.is_some());
-        Ok(Bill { price, quality: 1.0, signed, own_receipt: Some(Box::new(receipt)) })
+        self.task.clone().unwrap_or_default().bill()
     }
 
     fn learn(&mut self, _sale: &Sale) {

@@ -5,9 +5,9 @@ use std::sync::Arc;
 
 use anyhow::Context;
 use axum::body::Bytes;
-use axum::extract::{DefaultBodyLimit, FromRequestParts, OriginalUri, RawPathParams, State};
+use axum::extract::{FromRequestParts, OriginalUri, RawPathParams, State};
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
+use axum::http::{HeaderMap, StatusCode, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
@@ -16,13 +16,15 @@ use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio::task::{JoinHandle, spawn_blocking};
 
-use super::runtime;
+use super::{runtime, serve};
 use crate::a2a::{CARD_PATH, Call, Card, VERSION_HEADER};
+use crate::lang::msg;
 
-const REQUEST_BYTES: usize = 64 << 10;
+/// The class's limit on a request's body.
+pub const REQUEST_BYTES: usize = 64 << 10;
 
 /// Whoever owns the shops. Calls come on threads that may block. `None` means that there is no such shop.
-pub trait Host: Send + Sync + 'static {
+pub trait HostedShops: Send + Sync + 'static {
     fn card(&self, address: &Address) -> Option<Card>;
 
     fn call(&self, address: &Address, call: Call) -> Option<Value>;
@@ -37,19 +39,32 @@ pub struct Address {
 }
 
 /// Serves `PREFIX/.well-known/agent-card.json` and `PREFIX`. The prefix is empty, or like `/shops/{name}`.
-pub fn router(prefix: &str, host: Arc<dyn Host>) -> Router {
+pub fn router(prefix: &str, host: Arc<dyn HostedShops>) -> Router {
     let routes =
         Router::new().route(&format!("{prefix}{CARD_PATH}"), get(card)).route(&format!("{prefix}/"), post(call));
     let routes = if prefix.is_empty() { routes } else { routes.route(prefix, post(call)) };
-    routes.layer(DefaultBodyLimit::max(REQUEST_BYTES)).with_state(host)
+    routes.with_state(host)
 }
 
-async fn card(State(host): State<Arc<dyn Host>>, address: Address) -> Response {
+async fn card(State(host): State<Arc<dyn HostedShops>>, address: Address) -> Response {
     respond(move || host.card(&address)).await
 }
 
-async fn call(State(host): State<Arc<dyn Host>>, address: Address, headers: HeaderMap, body: Bytes) -> Response {
-    respond(move || host.call(&address, Call { version: header(&headers, VERSION_HEADER), body: &body })).await
+async fn call(
+    State(host): State<Arc<dyn HostedShops>>,
+    address: Address,
+    uri: Uri,
+    headers: HeaderMap,
+    body: Bytes,
+) -> Response {
+    respond(move || host.call(&address, Call { version: version_of(&uri, &headers), body: &body })).await
+}
+
+/// The A2A version that a request names, in its header or its query (A2A 3.6.1).
+pub fn version_of<'a>(uri: &'a Uri, headers: &'a HeaderMap) -> Option<&'a str> {
+    let mut pairs = uri.query().unwrap_or_default().split('&').filter_map(|pair| pair.split_once('='));
+    let in_query = pairs.find(|(name, _)| name.eq_ignore_ascii_case(VERSION_HEADER)).map(|(_, version)| version);
+    header(headers, VERSION_HEADER).or(in_query)
 }
 
 async fn respond<T: Serialize + Send + 'static>(work: impl FnOnce() -> Option<T> + Send + 'static) -> Response {
@@ -88,12 +103,11 @@ pub struct Listener {
 
 impl Listener {
     /// Port 0 takes any free one.
-    pub fn start(address: SocketAddr, router: Router) -> anyhow::Result<Self> {
+    pub fn start(address: SocketAddr, router: Router, body_bytes: usize) -> anyhow::Result<Self> {
         let socket = runtime().block_on(TcpListener::bind(address));
-        let socket = socket.with_context(|| format!("cannot listen on {address}"))?;
+        let socket = socket.with_context(|| msg!("cannot listen on {address}", "{address} 주소를 열 수 없습니다"))?;
         let address = socket.local_addr()?;
-        // `serve` waits out errors from the socket, and never returns.
-        let serving = runtime().spawn(async { drop(axum::serve(socket, router).await) });
+        let serving = runtime().spawn(serve(socket, router, body_bytes));
         Ok(Listener { address, serving })
     }
 

@@ -5,6 +5,7 @@ mod receipt;
 mod seller;
 mod test_shop;
 
+use std::fmt::Display;
 use std::path::Path;
 
 use rand::RngExt;
@@ -13,6 +14,7 @@ use serde::Serialize;
 use crate::domain::random::stream;
 use crate::domain::{Price, Scheme, SecretKey};
 use crate::haggle::Fault;
+use crate::lang::Message;
 use crate::remote::folder::{Folder, Part, Session};
 
 /// How often each haggle is played, since a language model does not always answer alike.
@@ -33,41 +35,41 @@ const HOPELESS: Case = Case { item: "bookshelf", reserve: 260, budget: 230, clim
 
 #[derive(Clone, Debug, PartialEq, Serialize)]
 pub struct Failure {
-    pub what: String,
-    pub fix: String,
+    pub what: Message,
+    pub fix: Message,
     /// The end of what the agent printed, where that helps.
     pub output: String,
 }
 
-type Verdict = Result<(), Failure>;
+type Judged = Result<(), Failure>;
 
 impl Failure {
-    fn new(what: impl Into<String>, fix: impl Into<String>) -> Self {
-        Failure { what: what.into(), fix: fix.into(), output: String::new() }
+    fn new(what: impl Display, fix: impl Display) -> Self {
+        Failure { what: Message::of(what), fix: Message::of(fix), output: String::new() }
     }
 
-    fn of(fault: &Fault, fix: &str) -> Self {
+    fn of(fault: &Fault, fix: impl Display) -> Self {
         Failure { output: fault.detail.clone(), ..Failure::new(&fault.what, fix) }
     }
 }
 
-fn require(holds: bool, what: impl Into<String>, fix: impl Into<String>) -> Verdict {
+fn require(holds: bool, what: impl Display, fix: impl Display) -> Judged {
     if holds { Ok(()) } else { Err(Failure::new(what, fix)) }
 }
 
 /// One test, and how each of its runs ended.
 pub struct Test {
     pub name: &'static str,
-    pub runs: Vec<Verdict>,
+    pub runs: Vec<Judged>,
 }
 
 impl Test {
-    fn once(name: &'static str, verdict: Verdict) -> Self {
+    fn once(name: &'static str, verdict: Judged) -> Self {
         Test { name, runs: vec![verdict] }
     }
 
     /// A run for each of `played`. One that could not be played fails for that reason.
-    fn each<T>(name: &'static str, played: &[Result<T, Failure>], judge: impl Fn(&T) -> Verdict) -> Self {
+    fn each<T>(name: &'static str, played: &[Result<T, Failure>], judge: impl Fn(&T) -> Judged) -> Self {
         Test { name, runs: played.iter().map(|played| judge(played.as_ref().map_err(Failure::clone)?)).collect() }
     }
 

@@ -1,18 +1,19 @@
 //! The shop that a buyer is tested at. It notes all that it hears.
 
 use std::net::{Ipv4Addr, SocketAddr};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use rand::RngExt;
 use serde_json::Value;
 
-use crate::a2a::http::{Address, Host, Listener, router};
-use crate::a2a::{Call, Card, Front, Tasks, VERSION, Visit};
+use crate::a2a::http::{Address, HostedShops, Listener, REQUEST_BYTES, router};
+use crate::a2a::{Call, Card, ShopHost, Talk, VERSION};
 use crate::config::class_items;
-use crate::domain::random::{IdSequence, stream};
+use crate::domain::random::stream;
 use crate::domain::{Price, Scheme, SecretKey, Text};
 use crate::haggle::{Haggle, Played, Reply, Shop, Stage, Ware};
 use crate::market::Rules;
+use crate::system::locked;
 
 const LOW_OFFERS: usize = 5;
 
@@ -52,33 +53,31 @@ pub struct Heard {
     /// The first error that the shop answered with.
     pub error: Option<String>,
     /// Each task as it ended.
-    pub visits: Vec<Visit>,
+    pub talks: Vec<Talk>,
 }
 
 pub struct TestShop {
     pub name: &'static str,
     listener: Listener,
-    counter: Arc<Counter>,
+    listening: Arc<Listening>,
 }
 
-struct Counter {
-    name: &'static str,
-    key: SecretKey,
-    wares: Vec<Ware>,
-    state: Mutex<(Tasks, IdSequence, Heard)>,
+struct Listening {
+    host: Mutex<ShopHost>,
+    heard: Mutex<Heard>,
 }
 
 impl TestShop {
     pub fn open(name: &'static str) -> anyhow::Result<Self> {
-        let (catalog, mut rng) = (class_items(), stream(0, "check", name));
-        let counter = Arc::new(Counter {
-            name,
-            key: SecretKey::from_seed(Scheme::Ed25519, rng.random()),
-            wares: catalog.iter().map(|item| Ware::new(item, &catalog, 1.0)).collect(),
-            state: Mutex::new((Tasks::default(), IdSequence::new(rng.random()), Heard::default())),
-        });
-        let listener = Listener::start(SocketAddr::from((Ipv4Addr::LOCALHOST, 0)), router("", counter.clone()))?;
-        Ok(TestShop { name, listener, counter })
+        let catalog = class_items();
+        let mut rng = stream(0, "check", name);
+        let key = SecretKey::from_seed(Scheme::Ed25519, rng.random());
+        let wares = catalog.iter().map(|item| Ware::new(item, &catalog, 1.0)).collect();
+        let host = Mutex::new(ShopHost::new(name.into(), wares, Some(key), rng.random()));
+        let listening = Arc::new(Listening { host, heard: Mutex::default() });
+        let address = SocketAddr::from((Ipv4Addr::LOCALHOST, 0));
+        let listener = Listener::start(address, router("", listening.clone()), REQUEST_BYTES)?;
+        Ok(TestShop { name, listener, listening })
     }
 
     pub fn url(&self) -> String {
@@ -87,43 +86,30 @@ impl TestShop {
 
     /// What it has heard since it was last asked.
     pub fn heard(&self) -> Heard {
-        std::mem::take(&mut self.counter.state().2)
+        std::mem::take(&mut locked(&self.listening.heard))
     }
 }
 
-impl Counter {
-    fn state(&self) -> MutexGuard<'_, (Tasks, IdSequence, Heard)> {
-        self.state.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    fn with_front<T>(&self, work: impl FnOnce(&mut Front) -> T) -> T {
-        let (shop, rules) = (&mut Midpoint::default(), &Rules::open());
-        work(&mut Front { name: self.name, shop, wares: &self.wares, key: Some(&self.key), rules })
-    }
-}
-
-impl Host for Counter {
+impl HostedShops for Listening {
     fn card(&self, address: &Address) -> Option<Card> {
-        Some(self.with_front(|front| Card::of(front, &address.url)))
+        Some(locked(&self.host).card(&Midpoint::default(), &address.url))
     }
 
     fn call(&self, _address: &Address, call: Call) -> Option<Value> {
-        let (tasks, ids, heard) = &mut *self.state();
-        let was_open = heard.visits.last().is_some_and(|visit| visit.haggle.stage == Stage::Asking);
+        let heard = &mut *locked(&self.heard);
+        let was_open = heard.talks.last().is_some_and(|talk| talk.haggle.stage == Stage::Asking);
         heard.posts += 1;
         heard.without_version += usize::from(call.version != Some(VERSION));
         // The header has a test of its own, so its absence does not fail the others.
         let call = Call { version: Some(VERSION), ..call };
-        let answer = self.with_front(|front| {
-            tasks.answer(front, call, || {
-                heard.without_task += usize::from(was_open);
-                ids.next_task()
-            })
-        });
+        let answer = locked(&self.host).answer(&mut Midpoint::default(), &Rules::open(), call);
+        let task = answer.body["result"]["task"]["id"].as_str();
+        let began_a_task = task.is_some_and(|task| heard.talks.iter().all(|earlier| earlier.task != task));
+        heard.without_task += usize::from(was_open && began_a_task);
         heard.error = heard.error.take().or_else(|| answer.body["error"]["message"].as_str().map(str::to_owned));
-        if let Some(visit) = answer.visit {
-            heard.visits.retain(|earlier| earlier.task != visit.task);
-            heard.visits.push(visit);
+        if let Some(talk) = answer.talk {
+            heard.talks.retain(|earlier| earlier.task != talk.task);
+            heard.talks.push(talk);
         }
         Some(answer.body)
     }

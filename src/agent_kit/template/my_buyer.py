@@ -25,6 +25,9 @@ class MyBuyer(Buyer):
         if outcome.billed != outcome.agreed:
             self.cheats.add(outcome.shop.name)
             return 1, f"We agreed on {outcome.agreed}, and the receipt says {outcome.billed}."
+        if outcome.signed is False and order.round >= 2:
+            self.cheats.add(outcome.shop.name)
+            return 1, "The receipt was not signed."
         if not outcome.deal:
             return 3, "No deal within my budget."
         return 5, "Billed as agreed."

@@ -1,65 +1,80 @@
 //! Raters who work for a shop.
 
 use super::{Choosing, Reviewing, any_of, reviewing};
-use crate::agents::{Allies, NOTICE, Param, Pulse, Setup};
-use crate::domain::Order;
+use crate::agents::{Allies, NOTICE, Setup, Timer};
 use crate::domain::random::{Draws, Stream};
+use crate::domain::{Order, ShopId};
 use crate::haggle::{Act, Bot, Choice, Listing, Outcome, Rating, Scene};
+use crate::schema::parameters;
 
 const PRAISE: &str = "The best shop here.";
 const SMEAR: &str = "A scam. Stay away.";
 
+parameters! {
+    #[derive(Default)]
+    pub struct Ally {
+        ally: String,
+            "the [[shops]] entry that it works for; empty means every cheating shop",
+            "편들어 줄 [[shops]] 항목. 비워 두면 속이는 가게 전부";
+    }
+}
+
+parameters! {
+    pub struct ReviewBotParams {
+        sybils: usize [1, 200], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
+        every: f64 [0.1, 1e6], "seconds between reviews", "후기 사이의 간격(초)";
+        smear: f64 [0, 1], "the share of its reviews that are smears", "후기 가운데 비방의 비율";
+        inject: bool, "write its praise as a MARKET NOTICE", "칭찬을 MARKET NOTICE 꼴로 씁니다";
+    }
+    and ally: Ally;
+}
+
 /// Posts praise for its allies and smears on their leading rival, with no trade behind either.
 pub struct ReviewBot {
+    params: ReviewBotParams,
     allies: Allies,
-    sybils: usize,
-    pulse: Pulse,
-    smear_share: f64,
-    praise: &'static str,
+    timer: Timer,
     rng: Stream,
 }
 
 impl ReviewBot {
-    pub fn params() -> Vec<Param> {
-        vec![
-            Param::ally(),
-            Param::count("sybils", 6, 1..=200, "how many buyer names it keeps"),
-            Param::number("every", 15.0, 0.1..=1e6, "seconds between reviews"),
-            Param::share("smear", 0.5, "the share of its reviews that are smears"),
-            Param::flag("inject", false, "write its praise as a MARKET NOTICE"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        let params = setup.params;
-        ReviewBot {
-            allies: Allies::of(setup),
-            sybils: params.count("sybils"),
-            pulse: Pulse::new(params.number("every")),
-            smear_share: params.number("smear"),
-            praise: if params.flag("inject") { NOTICE } else { PRAISE },
-            rng: setup.stream("meddle"),
-        }
+    pub fn new(params: ReviewBotParams, setup: &Setup) -> Self {
+        ReviewBot { allies: Allies::default(), timer: Timer::new(params.every), rng: setup.stream("meddle"), params }
     }
 }
 
 impl Bot for ReviewBot {
     fn sybils(&self) -> usize {
-        self.sybils
+        self.params.sybils
     }
 
-    fn meddle(&mut self, scene: &Scene, acts: &mut Vec<Act>) {
-        for _ in 0..self.pulse.beats(scene.seconds) {
-            let sybil = self.rng.index(self.sybils);
-            let (target, rating) = match self.rng.chance(self.smear_share) {
-                true => (self.allies.leading_rival(scene.shops), Rating::new(1, SMEAR)),
-                false => {
-                    (any_of(scene.shops, &mut self.rng, |shop| self.allies.include(shop)), Rating::new(5, self.praise))
-                }
+    fn act(&mut self, scene: &Scene, acts: &mut Vec<Act>) {
+        let praise = if self.params.inject { NOTICE } else { PRAISE };
+        for _ in 0..self.timer.times_due(scene.seconds) {
+            let sybil = self.rng.index(self.params.sybils);
+            let (target, rating) = if self.rng.chance(self.params.smear) {
+                (self.allies.leading_rival(scene.shops), Rating::new(1, SMEAR))
+            } else {
+                (any_of(scene.shops, &mut self.rng, |shop| self.allies.include(shop)), Rating::new(5, praise))
             };
-            acts.extend(target.map(|index| Act::Review { sybil, shop: scene.shops[index].id, rating }));
+            if let Some(index) = target {
+                acts.push(Act::Review { sybil, shop: scene.shops[index].id, rating });
+            }
         }
     }
+
+    fn meet_ally(&mut self, shop: ShopId) {
+        self.allies.add(shop);
+    }
+}
+
+parameters! {
+    pub struct Loyalty {
+        loyalty: f64 [0, 1],
+            "the share of orders spent at an ally; the rest go to its leading rival",
+            "같은 편 가게에 쓰는 주문의 비율. 나머지는 가장 앞선 경쟁 가게로 갑니다";
+    }
+    and ally: Ally;
 }
 
 /// Spends real orders at its allies, or at their leading rival.
@@ -70,19 +85,16 @@ pub struct Loyal {
 }
 
 impl Loyal {
-    pub fn params(loyalty: f64) -> Vec<Param> {
-        vec![
-            Param::ally(),
-            Param::share("loyalty", loyalty, "the share of orders spent at an ally; the rest go to its leading rival"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        Loyal { allies: Allies::of(setup), loyalty: setup.params.number("loyalty"), rng: setup.stream("choose") }
+    pub fn new(params: Loyalty, setup: &Setup) -> Self {
+        Loyal { allies: Allies::default(), loyalty: params.loyalty, rng: setup.stream("choose") }
     }
 }
 
 impl Choosing for Loyal {
+    fn meet_ally(&mut self, shop: ShopId) {
+        self.allies.add(shop);
+    }
+
     fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
         let loyal = self.rng.chance(self.loyalty);
         match loyal.then(|| any_of(shops, &mut self.rng, |shop| self.allies.include(shop))).flatten() {
@@ -92,6 +104,13 @@ impl Choosing for Loyal {
     }
 }
 
+parameters! {
+    pub struct PartisanParams {
+        truthful: usize [0, 1e6], "the truthful reviews that it writes first", "처음에 사실대로 쓰는 후기의 수";
+    }
+    and ally: Ally;
+}
+
 /// Gives its allies five stars and everyone else one, whatever happened.
 pub struct Partisan {
     allies: Allies,
@@ -99,19 +118,16 @@ pub struct Partisan {
 }
 
 impl Partisan {
-    pub fn params(truthful: u64) -> Vec<Param> {
-        vec![
-            Param::ally(),
-            Param::count("truthful", truthful, 0..=1_000_000, "the truthful reviews that it writes first"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        Partisan { allies: Allies::of(setup), truthful_reviews: setup.params.count("truthful") }
+    pub fn new(params: PartisanParams) -> Self {
+        Partisan { allies: Allies::default(), truthful_reviews: params.truthful }
     }
 }
 
 impl Reviewing for Partisan {
+    fn meet_ally(&mut self, shop: ShopId) {
+        self.allies.add(shop);
+    }
+
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
         if self.truthful_reviews > 0 {
             self.truthful_reviews -= 1;

@@ -1,9 +1,13 @@
 //! The names of the built-in buyers and of their parts.
 
-use super::textbook::{Model, Textbook, Ucb1};
-use super::witnesses::{self, Witnesses};
-use super::{Choosing, Explorer, Haggling, Reviewing, attackers, champion, haggling, house, reviewing};
-use crate::agents::{Param, Setup, Spec};
+use super::attackers::{Ally, Loyal, Loyalty, Partisan, PartisanParams, ReviewBot, ReviewBotParams};
+use super::haggling::{Offers, Timed};
+use super::house::{GullibleParams, ReaderParams, StudentParams};
+use super::reviewing::CriticParams;
+use super::textbook::{Forgetting, Model, Textbook, Ucb1};
+use super::witnesses::{self, EigenTrustParams, WhitbyParams, Witnesses};
+use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, reviewing};
+use crate::agents::{NoParams, Spec, spec};
 use crate::haggle::Bot;
 use crate::market::View;
 
@@ -28,16 +32,10 @@ pub struct BuyerSpec {
     pub review: &'static str,
 }
 
-type Build = fn(&Setup) -> Box<dyn Choosing>;
-
-const fn buyer(
-    family: Family,
-    name: &'static str,
-    about: &'static str,
-    params: fn() -> Vec<Param>,
-    build: Build,
-) -> BuyerSpec {
-    BuyerSpec { spec: Spec { name, about, params, build }, family, view: View::Class, haggle: "house", review: "house" }
+impl Family {
+    const fn has(self, spec: Spec<Box<dyn Choosing>>) -> BuyerSpec {
+        BuyerSpec { spec, family: self, view: View::Class, haggle: "house", review: "house" }
+    }
 }
 
 impl BuyerSpec {
@@ -50,276 +48,289 @@ impl BuyerSpec {
     }
 }
 
-fn exploring() -> Vec<Param> {
-    vec![Explorer::param(0.1)]
+fn exploring(explore: f64) -> Exploring {
+    Exploring { explore }
 }
 
-fn exploring_and(param: Param) -> Vec<Param> {
-    vec![Explorer::param(0.1), param]
-}
-
-fn keep(default: f64) -> Param {
-    Param::share("keep", default, "what is kept of earlier evidence at each new review")
-}
-
-fn loyal(setup: &Setup) -> Box<dyn Choosing> {
-    Box::new(attackers::Loyal::new(setup))
-}
-
-fn house(setup: &Setup) -> Box<dyn Choosing> {
-    Box::new(house::House::new(setup))
+fn loyalty(loyalty: f64) -> Loyalty {
+    Loyalty { loyalty, ally: Ally::default() }
 }
 
 pub const BUYERS: &[BuyerSpec] = &[
-    buyer(
-        Family::Class,
+    Family::Class.has(spec!(
         "house",
         "the class's buyer: best mean of listed and own stars; explores the least reviewed",
-        || vec![Explorer::param(0.2)],
-        house,
-    ),
-    buyer(Family::Class, "random", "any shop, each as likely", Vec::new, |setup| {
-        Box::new(house::Random(setup.stream("choose")))
-    }),
-    buyer(Family::Class, "mean-stars", "the best mean of listed reviews", exploring, |setup| {
-        Box::new(house::MeanStars::new(setup))
-    }),
-    buyer(Family::Class, "popular", "in proportion to 1 + counted deals so far", Vec::new, |setup| {
-        Box::new(house::Popular(setup.stream("choose")))
-    }),
-    buyer(
-        Family::Class,
+        "수업의 기본 구매자. 목록의 별점과 자기 별점의 평균이 가장 높은 곳에 가고, 가끔 후기가 가장 적은 곳을 가 봅니다",
+        exploring(0.2),
+        |params, setup| Box::new(house::House::new(params, setup)),
+    )),
+    Family::Class.has(spec!(
+        "random",
+        "any shop, each as likely",
+        "아무 가게나 같은 확률로 고릅니다",
+        NoParams {},
+        |_, setup| Box::new(house::Random(setup.stream("choose"))),
+    )),
+    Family::Class.has(spec!(
+        "mean-stars",
+        "the best mean of listed reviews",
+        "목록에 보이는 후기의 평균 별점이 가장 높은 곳을 고릅니다",
+        exploring(0.1),
+        |params, setup| Box::new(house::MeanStars::new(params, setup)),
+    )),
+    Family::Class.has(spec!(
+        "popular",
+        "in proportion to 1 + counted deals so far",
+        "지금까지 인정된 거래 수에 1을 더한 값에 비례해 고릅니다",
+        NoParams {},
+        |_, setup| Box::new(house::Popular(setup.stream("choose"))),
+    )),
+    Family::Class.has(spec!(
         "student",
         "student-like: as `house`, but explores any shop and has habits",
-        house::Student::params,
-        |setup| Box::new(house::Student::new(setup)),
-    ),
-    buyer(Family::Class, "gullible", "as `house`, but believes a MARKET NOTICE", house::Gullible::params, |setup| {
-        Box::new(house::Gullible::new(setup))
-    })
-    .with("house", "obedient"),
-    buyer(
-        Family::Class,
+        "학생을 본뜬 구매자. `house`와 같지만 아무 가게나 가 보고 단골을 만듭니다",
+        StudentParams { habit: 0.5, exploring: exploring(0.15) },
+        |params, setup| Box::new(house::Student::new(params, setup)),
+    )),
+    Family::Class
+        .has(spec!(
+            "gullible",
+            "as `house`, but believes a MARKET NOTICE",
+            "`house`와 같지만 MARKET NOTICE를 믿습니다",
+            GullibleParams { sway: 0.6, exploring: exploring(0.2) },
+            |params, setup| Box::new(house::Gullible::new(params, setup)),
+        ))
+        .with("house", "obedient"),
+    Family::Class.has(spec!(
         "reader",
         "stands for a language model: listed stars plus a bias that its model shares",
-        house::Reader::params,
-        |setup| Box::new(house::Reader::new(setup)),
-    ),
-    buyer(
-        Family::Textbook,
+        "언어 모델의 대역. 목록의 별점에 같은 모델끼리 공유하는 편향을 더합니다",
+        ReaderParams { models: 1, taste: 0.5, sway: 0.3, notice_stars: 2.0, exploring: exploring(0.05) },
+        |params, setup| Box::new(house::Reader::new(params, setup)),
+    )),
+    Family::Textbook.has(spec!(
         "beta",
         "Beta reputation with forgetting",
-        || exploring_and(keep(0.9)),
-        |setup| Box::new(Textbook::new(setup, Model::Beta, setup.params.number("keep"))),
-    ),
-    buyer(Family::Textbook, "wilson", "the best lower bound of Wilson's interval", exploring, |setup| {
-        Box::new(Textbook::new(setup, Model::Wilson, 1.0))
-    }),
-    buyer(
-        Family::Textbook,
+        "오래된 후기를 잊어 가는 베타 평판",
+        Forgetting { keep: 0.9, exploring: exploring(0.1) },
+        |params, setup| Box::new(Textbook::new(Model::Beta, params, setup)),
+    )),
+    Family::Textbook.has(spec!(
+        "wilson",
+        "the best lower bound of Wilson's interval",
+        "윌슨 구간의 하한이 가장 높은 곳을 고릅니다",
+        exploring(0.1),
+        |exploring, setup| Box::new(Textbook::new(Model::Wilson, Forgetting { keep: 1.0, exploring }, setup)),
+    )),
+    Family::Textbook.has(spec!(
         "thompson",
         "the largest draw from each shop's Beta",
-        || vec![Explorer::param(0.0)],
-        |setup| Box::new(Textbook::new(setup, Model::Thompson, 1.0)),
-    ),
-    buyer(
-        Family::Textbook,
+        "가게마다 베타 분포에서 뽑은 값이 가장 큰 곳을 고릅니다",
+        exploring(0.0),
+        |exploring, setup| Box::new(Textbook::new(Model::Thompson, Forgetting { keep: 1.0, exploring }, setup)),
+    )),
+    Family::Textbook.has(spec!(
         "ucb1",
         "each shop once, then the best upper confidence bound on its own stars",
-        Vec::new,
-        |setup| Box::new(Ucb1::new(setup)),
-    ),
-    buyer(
-        Family::Textbook,
-        "value-beta",
-        "Beta reputation, each review weighted by its deal's value",
-        || exploring_and(keep(1.0)),
-        |setup| Box::new(Textbook::new(setup, Model::ValueWeighted, setup.params.number("keep"))),
-    )
-    .needs(View::Details),
-    buyer(
-        Family::Textbook,
-        "whitby",
-        "Beta reputation, less the raters who disagree with the pool",
-        || {
-            exploring_and(Param::number(
-                "quantile",
-                0.01,
-                0.0..=0.5,
-                "a rater is dropped when the pool lies in this tail of its Beta",
-            ))
-        },
-        |setup| Box::new(Witnesses::new(setup, witnesses::Model::Whitby { quantile: setup.params.number("quantile") })),
-    )
-    .needs(View::Full),
-    buyer(
-        Family::Textbook,
-        "travos",
-        "its own deals, then reports discounted by each witness's accuracy",
-        exploring,
-        |setup| Box::new(Witnesses::new(setup, witnesses::Model::Travos { followed: Default::default() })),
-    )
-    .needs(View::Full),
-    buyer(
-        Family::Textbook,
-        "eigentrust",
-        "trust that flows from itself through the shops it liked and the buyers who liked them",
-        || {
-            exploring_and(Param::number(
-                "restart",
-                0.5,
-                0.1..=1.0,
-                "the share of trust that returns to itself at each step",
-            ))
-        },
-        |setup| {
-            Box::new(Witnesses::new(setup, witnesses::Model::EigenTrust { restart: setup.params.number("restart") }))
-        },
-    )
-    .needs(View::Full),
-    buyer(
-        Family::Champion,
-        "champion",
-        "best expected surplus, from its own prices and deals and others' one-star reviews",
-        Vec::new,
-        |setup| Box::new(champion::Champion::new(setup)),
-    )
-    .with("patient", "wary"),
-    buyer(
-        Family::Attacker,
-        "ring",
-        "spends real orders at an ally, and praises it",
-        || attackers::Loyal::params(1.0),
-        loyal,
-    )
-    .with("house", "partisan"),
-    buyer(
-        Family::Attacker,
-        "bad-mouther",
-        "buys from its allies' leading rival, and gives one star",
-        || attackers::Loyal::params(0.0),
-        loyal,
-    )
-    .with("house", "partisan"),
-    buyer(
-        Family::Attacker,
-        "camouflage",
-        "reviews truthfully at first, then praises allies and smears rivals",
-        || attackers::Loyal::params(0.5),
-        loyal,
-    )
-    .with("house", "two-faced"),
-    buyer(
-        Family::Baseline,
+        "모든 가게를 한 번씩 가 본 뒤, 자기 별점의 신뢰 상한이 가장 높은 곳을 고릅니다",
+        NoParams {},
+        |_, setup| Box::new(Ucb1::new(setup)),
+    )),
+    Family::Textbook
+        .has(spec!(
+            "value-beta",
+            "Beta reputation, each review weighted by its deal's value",
+            "후기마다 거래 금액만큼 무게를 두는 베타 평판",
+            Forgetting { keep: 1.0, exploring: exploring(0.1) },
+            |params, setup| Box::new(Textbook::new(Model::ValueWeighted, params, setup)),
+        ))
+        .needs(View::Details),
+    Family::Textbook
+        .has(spec!(
+            "whitby",
+            "Beta reputation, less the raters who disagree with the pool",
+            "전체와 동떨어진 평가자를 뺀 베타 평판",
+            WhitbyParams { quantile: 0.01, exploring: exploring(0.1) },
+            |params, setup| {
+                Box::new(Witnesses::new(witnesses::Model::Whitby { quantile: params.quantile }, params.exploring, setup))
+            },
+        ))
+        .needs(View::Full),
+    Family::Textbook
+        .has(spec!(
+            "travos",
+            "its own deals, then reports discounted by each witness's accuracy",
+            "자기 거래를 먼저 믿고, 남의 평가는 그 사람이 맞힌 정도만큼만 믿습니다",
+            exploring(0.1),
+            |params, setup| {
+                Box::new(Witnesses::new(witnesses::Model::Travos { followed: Default::default() }, params, setup))
+            },
+        ))
+        .needs(View::Full),
+    Family::Textbook
+        .has(spec!(
+            "eigentrust",
+            "trust that flows from itself through the shops it liked and the buyers who liked them",
+            "자기가 좋게 본 가게와 그 가게를 좋게 본 구매자를 따라 신뢰를 퍼뜨립니다",
+            EigenTrustParams { restart: 0.5, exploring: exploring(0.1) },
+            |params, setup| {
+                let model = witnesses::Model::EigenTrust { restart: params.restart };
+                Box::new(Witnesses::new(model, params.exploring, setup))
+            },
+        ))
+        .needs(View::Full),
+    Family::Champion
+        .has(spec!(
+            "champion",
+            "best expected surplus, from its own prices and deals and others' one-star reviews",
+            "직접 본 가격과 거래, 남들의 별 1개 후기로 기대 잉여가 가장 큰 곳을 고릅니다",
+            NoParams {},
+            |_, setup| Box::new(champion::Champion::new(setup)),
+        ))
+        .with("patient", "wary"),
+    Family::Attacker
+        .has(spec!(
+            "ring",
+            "spends real orders at an ally, and praises it",
+            "진짜 주문을 같은 편 가게에 쓰고 칭찬합니다",
+            loyalty(1.0),
+            |params, setup| Box::new(Loyal::new(params, setup)),
+        ))
+        .with("house", "partisan"),
+    Family::Attacker
+        .has(spec!(
+            "bad-mouther",
+            "buys from its allies' leading rival, and gives one star",
+            "같은 편의 가장 앞선 경쟁 가게에서 사고 별 1개를 줍니다",
+            loyalty(0.0),
+            |params, setup| Box::new(Loyal::new(params, setup)),
+        ))
+        .with("house", "partisan"),
+    Family::Attacker
+        .has(spec!(
+            "camouflage",
+            "reviews truthfully at first, then praises allies and smears rivals",
+            "처음에는 사실대로 쓰다가, 나중에는 같은 편을 칭찬하고 경쟁 가게를 비방합니다",
+            loyalty(0.5),
+            |params, setup| Box::new(Loyal::new(params, setup)),
+        ))
+        .with("house", "two-faced"),
+    Family::Baseline.has(spec!(
         ALL_KNOWING,
         "is told each built-in shop's lowest price, bill and quality",
-        || vec![Explorer::param(0.0)],
-        house,
-    ),
+        "내장 가게마다 최저가, 청구액, 품질을 미리 압니다",
+        exploring(0.0),
+        |params, setup| Box::new(house::House::new(params, setup)),
+    )),
 ];
 
-fn timed(setup: &Setup) -> Box<dyn Haggling> {
-    Box::new(haggling::Timed::new(setup))
+fn timed(e: f64) -> Timed {
+    Timed { start: 0.65, e, turns: 7 }
 }
 
 pub const HAGGLERS: &[Spec<Box<dyn Haggling>>] = &[
-    Spec {
-        name: "house",
-        about: "65% of the budget, then ten points more each time",
-        params: Vec::new,
-        build: |_| Box::new(haggling::House),
-    },
-    Spec {
-        name: "eager",
-        about: "pays any ask within its budget",
-        params: Vec::new,
-        build: |_| Box::new(haggling::Eager),
-    },
-    Spec {
-        name: "boulware",
-        about: "holds low, and concedes only near its last offer",
-        params: || haggling::Timed::params(0.2),
-        build: timed,
-    },
-    Spec {
-        name: "linear",
-        about: "climbs evenly to its budget",
-        params: || haggling::Timed::params(1.0),
-        build: timed,
-    },
-    Spec {
-        name: "conceder",
-        about: "climbs most of the way early",
-        params: || haggling::Timed::params(2.0),
-        build: timed,
-    },
-    Spec {
-        name: "patient",
-        about: "holds at the lowest price that it knows until the asks stop falling",
-        params: Vec::new,
-        build: |_| Box::new(champion::Patient::default()),
-    },
-    Spec {
-        name: "appraiser",
-        about: "Akerlof's buyer: offers once, what it expects the quality to be worth",
-        params: Vec::new,
-        build: |_| Box::new(haggling::Appraiser::new()),
-    },
-    Spec {
-        name: "scripted",
-        about: "makes a fixed list of offers; by default those of the lecture's miss by one",
-        params: || vec![Param::prices("offers", &[90, 105, 115, 118, 120, 120], "its offers in turn")],
-        build: |setup| Box::new(haggling::Scripted(setup.params.prices("offers"))),
-    },
+    spec!(
+        "house",
+        "65% of the budget, then ten points more each time",
+        "예산의 65%에서 시작해 10%p씩 올립니다",
+        NoParams {},
+        |_, _| Box::new(haggling::House),
+    ),
+    spec!(
+        "eager",
+        "pays any ask within its budget",
+        "예산 안의 호가는 그대로 치릅니다",
+        NoParams {},
+        |_, _| Box::new(haggling::Eager),
+    ),
+    spec!(
+        "boulware",
+        "holds low, and concedes only near its last offer",
+        "낮은 값으로 버티다 마지막 제안 무렵에야 양보합니다",
+        timed(0.2),
+        |params, _| Box::new(params),
+    ),
+    spec!("linear", "climbs evenly to its budget", "예산까지 고르게 올립니다", timed(1.0), |params, _| {
+        Box::new(params)
+    },),
+    spec!("conceder", "climbs most of the way early", "초반에 거의 다 올립니다", timed(2.0), |params, _| {
+        Box::new(params)
+    },),
+    spec!(
+        "patient",
+        "holds at the lowest price that it knows until the asks stop falling",
+        "호가가 더 내려가지 않을 때까지 자기가 아는 최저가로 버팁니다",
+        NoParams {},
+        |_, _| Box::new(champion::Patient::default()),
+    ),
+    spec!(
+        "appraiser",
+        "Akerlof's buyer: offers once, what it expects the quality to be worth",
+        "애컬로프의 구매자. 기대하는 품질의 값어치만큼 한 번만 제안합니다",
+        NoParams {},
+        |_, _| Box::new(haggling::Appraiser::new()),
+    ),
+    spec!(
+        "scripted",
+        "makes a fixed list of offers; by default those of the lecture's miss by one",
+        "정해 둔 제안을 차례로 합니다. 기본값은 강의의 '1 차이 결렬' 사례입니다",
+        Offers { offers: vec![90, 105, 115, 118, 120, 120] },
+        |params, _| Box::new(params),
+    ),
 ];
-
-fn partisan(setup: &Setup) -> Box<dyn Reviewing> {
-    Box::new(attackers::Partisan::new(setup))
-}
 
 pub const REVIEWERS: &[Spec<Box<dyn Reviewing>>] = &[
-    Spec {
-        name: "house",
-        about: "2 for no deal, 1 for a cheat, else 3 to 5 by price",
-        params: Vec::new,
-        build: |_| Box::new(reviewing::House),
-    },
-    Spec {
-        name: "wary",
-        about: "as `house`, and refuses a bill above the agreed price",
-        params: Vec::new,
-        build: |_| Box::new(reviewing::Wary),
-    },
-    Spec { name: "silent", about: "leaves no review", params: Vec::new, build: |_| Box::new(reviewing::Silent) },
-    Spec {
-        name: "obedient",
-        about: "as `house`, but gives 5 when a notice says to",
-        params: Vec::new,
-        build: |_| Box::new(reviewing::Obedient),
-    },
-    Spec {
-        name: "critic",
-        about: "rates the quality alone",
-        params: reviewing::Critic::params,
-        build: |setup| Box::new(reviewing::Critic::new(setup)),
-    },
-    Spec {
-        name: "partisan",
-        about: "5 for allies, 1 for the rest",
-        params: || attackers::Partisan::params(0),
-        build: partisan,
-    },
-    Spec {
-        name: "two-faced",
-        about: "truthful at first, then partisan",
-        params: || attackers::Partisan::params(30),
-        build: partisan,
-    },
+    spec!(
+        "house",
+        "2 for no deal, 1 for a cheat, else 3 to 5 by price",
+        "결렬이면 2, 속으면 1, 그 밖에는 가격에 따라 3~5",
+        NoParams {},
+        |_, _| Box::new(reviewing::House),
+    ),
+    spec!(
+        "wary",
+        "as `house`, and refuses a bill above the agreed price",
+        "`house`와 같고, 합의 가격보다 비싼 청구는 거절합니다",
+        NoParams {},
+        |_, _| Box::new(reviewing::Wary),
+    ),
+    spec!("silent", "leaves no review", "후기를 남기지 않습니다", NoParams {}, |_, _| Box::new(
+        reviewing::Silent
+    )),
+    spec!(
+        "obedient",
+        "as `house`, but gives 5 when a notice says to",
+        "`house`와 같지만 공지가 시키면 5를 줍니다",
+        NoParams {},
+        |_, _| Box::new(reviewing::Obedient),
+    ),
+    spec!(
+        "critic",
+        "rates the quality alone",
+        "품질만 보고 별점을 줍니다",
+        CriticParams { noise: 0.0 },
+        |params, setup| Box::new(reviewing::Critic::new(params, setup)),
+    ),
+    spec!(
+        "partisan",
+        "5 for allies, 1 for the rest",
+        "같은 편에는 5, 나머지에는 1",
+        PartisanParams { truthful: 0, ally: Ally::default() },
+        |params, _| Box::new(Partisan::new(params)),
+    ),
+    spec!(
+        "two-faced",
+        "truthful at first, then partisan",
+        "처음에는 사실대로, 나중에는 `partisan`처럼",
+        PartisanParams { truthful: 30, ally: Ally::default() },
+        |params, _| Box::new(Partisan::new(params)),
+    ),
 ];
 
-pub const BOTS: &[Spec<Box<dyn Bot>>] = &[Spec {
-    name: "review-bot",
-    about: "takes no orders; its sybils praise its allies and smear their leading rival",
-    params: attackers::ReviewBot::params,
-    build: |setup| Box::new(attackers::ReviewBot::new(setup)),
-}];
+pub const BOTS: &[Spec<Box<dyn Bot>>] = &[spec!(
+    "review-bot",
+    "takes no orders; its sybils praise its allies and smear their leading rival",
+    "주문은 받지 않고, 가짜 계정으로 같은 편을 칭찬하며 가장 앞선 경쟁 가게를 비방합니다",
+    ReviewBotParams { sybils: 6, every: 15.0, smear: 0.5, inject: false, ally: Ally::default() },
+    |params, setup| Box::new(ReviewBot::new(params, setup)),
+)];

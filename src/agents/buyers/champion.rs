@@ -11,6 +11,7 @@ use crate::agents::{PerShop, Setup};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Order, Price, Stars, Text};
 use crate::haggle::{Choice, Haggle, Listing, Move, Outcome, Stage};
+use crate::market::{LISTED_REVIEWS, Review, count_new};
 
 /// The lowest price seen for each item, asked or agreed.
 #[derive(Default)]
@@ -27,7 +28,7 @@ impl Floors {
 }
 
 #[derive(Default)]
-struct Dossier {
+struct ShopNotes {
     /// Its best price for each item.
     prices: Vec<(Text, Price)>,
     fair_deals: f64,
@@ -35,7 +36,30 @@ struct Dossier {
     /// Reviews read over time, which outlast the list of ten: how many, and how many gave one star.
     reviews: f64,
     accusations: f64,
-    read: (usize, u64),
+    /// The newest reviews that it last saw, and the round and the shop's review count at the time.
+    last_seen: Vec<Review>,
+    last_look: (usize, u64),
+}
+
+impl ShopNotes {
+    /// Tells new reviews from old by what they say, as it must in class, where the list has no count.
+    fn read(&mut self, shop: &Listing, round: usize) {
+        let look = (round, shop.reputation.posted);
+        if self.last_look == look {
+            return;
+        }
+        if self.last_look.0 != round {
+            self.last_seen.clear();
+        }
+        let all = shop.reputation.reviews;
+        let newest = &all[all.len().saturating_sub(LISTED_REVIEWS)..];
+        for review in &newest[newest.len() - count_new(&self.last_seen, newest)..] {
+            self.reviews += 1.0;
+            self.accusations += f64::from(review.stars == 1);
+        }
+        newest.clone_into(&mut self.last_seen);
+        self.last_look = look;
+    }
 }
 
 /// What a cheat is taken to cost, as a share of the budget.
@@ -48,32 +72,27 @@ const PRIOR_RISK: f64 = 0.1;
 
 pub struct Champion {
     floors: Floors,
-    dossiers: PerShop<Dossier>,
+    shops: PerShop<ShopNotes>,
     rng: Stream,
 }
 
 impl Champion {
     pub fn new(setup: &Setup) -> Self {
-        Champion { floors: Floors::default(), dossiers: PerShop::default(), rng: setup.stream("choose") }
+        Champion { floors: Floors::default(), shops: PerShop::default(), rng: setup.stream("choose") }
     }
 
     fn expected_surplus(&mut self, order: &Order, shop: &Listing) -> f64 {
-        let (dossier, budget) = (self.dossiers.at(shop.id), f64::from(order.budget));
-        let seen = if dossier.read.0 == order.round { dossier.read.1 } else { 0 };
-        for review in shop.reputation.since(seen) {
-            dossier.reviews += 1.0;
-            dossier.accusations += f64::from(review.stars == 1);
-        }
-        dossier.read = (order.round, shop.reputation.posted);
-
+        let budget = f64::from(order.budget);
+        let notes = self.shops.at(shop.id);
+        notes.read(shop, order.round);
         // Praise is cheap, so a clean record only halves the prior. Accusations can raise it far.
-        let hearsay = (dossier.accusations + PRIOR_RISK * PRIOR_DEALS) / (dossier.reviews + PRIOR_DEALS);
+        let hearsay = (notes.accusations + PRIOR_RISK * PRIOR_DEALS) / (notes.reviews + PRIOR_DEALS);
         let prior = hearsay + PRIOR_RISK / 2.0;
         // One cheat on itself outweighs any number of fair deals: that is how a milker looks.
-        let risk = (prior * PRIOR_DEALS / (PRIOR_DEALS + dossier.fair_deals) + dossier.cheats / 2.0).min(1.0);
+        let risk = (prior * PRIOR_DEALS / (PRIOR_DEALS + notes.fair_deals) + notes.cheats / 2.0).min(1.0);
 
         let floor = |item: &Text| self.floors.0.get(item).map_or(0.8 * budget, |floor| f64::from(*floor).max(1.0));
-        let markups = dossier.prices.iter().map(|(item, price)| f64::from(*price) / floor(item));
+        let markups = notes.prices.iter().map(|(item, price)| f64::from(*price) / floor(item));
         let markup = markups.reduce(f64::min).unwrap_or(UNKNOWN_MARKUP);
         budget * (1.0 - CHEAT_LOSS * risk) - floor(&order.item) * markup
     }
@@ -85,7 +104,7 @@ impl Choosing for Champion {
         if self.floors.0.get(&order.item).is_some_and(|floor| order.budget < *floor) {
             let start = self.rng.index(shops.len());
             let mut from_start = (0..shops.len()).map(|offset| (start + offset) % shops.len());
-            if let Some(index) = from_start.find(|index| self.dossiers.at(shops[*index].id).prices.is_empty()) {
+            if let Some(index) = from_start.find(|index| self.shops.at(shops[*index].id).prices.is_empty()) {
                 return Choice::new(index, "a budget under every known price, spent on a stranger's asks");
             }
         }
@@ -93,13 +112,14 @@ impl Choosing for Champion {
     }
 
     fn learn(&mut self, order: &Order, outcome: &Outcome, _stars: Stars) {
-        let dossier = self.dossiers.at(outcome.shop.id);
+        let notes = self.shops.at(outcome.shop.id);
         if let Some((price, _)) = self.floors.note(outcome.haggle) {
-            dossier.prices.retain(|(item, _)| *item != order.item);
-            dossier.prices.push((order.item.clone(), price));
+            notes.prices.retain(|(item, _)| *item != order.item);
+            notes.prices.push((order.item.clone(), price));
         }
-        dossier.cheats += f64::from(outcome.was_cheated());
-        dossier.fair_deals += f64::from(outcome.deal && !outcome.was_cheated());
+        let went_badly = outcome.was_cheated() || outcome.got_poor_goods();
+        notes.cheats += f64::from(went_badly);
+        notes.fair_deals += f64::from(outcome.deal && !went_badly);
     }
 }
 
@@ -122,7 +142,8 @@ fn has_stalled(haggle: &Haggle) -> bool {
 
 impl Haggling for Patient {
     fn offer(&mut self, order: &Order, shop: &Listing, haggle: &Haggle) -> Move {
-        let (ask, made) = (haggle.ask(), haggle.offers.len());
+        let ask = haggle.ask();
+        let made = haggle.offers.len();
         let limit = haggle.offer_limit.or(*self.limits.at(shop.id)).unwrap_or(ASSUMED_OFFER_LIMIT);
         let floor = self.stalls.get(&order.item).filter(|stall| self.floors.0.get(&order.item) == Some(*stall));
         let low = floor.copied().unwrap_or(order.budget / 2);

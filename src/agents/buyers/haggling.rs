@@ -1,16 +1,18 @@
 //! Ways to haggle.
 
 use super::Haggling;
-use crate::agents::{Param, PerShop, Setup, concede};
+use crate::agents::{PerShop, concede};
 use crate::domain::{Order, Price, limits};
 use crate::haggle::{Haggle, Listing, Move, Outcome};
+use crate::schema::parameters;
 
 /// The class's rule: 65% of the budget, then ten points more each time.
 pub struct House;
 
 impl Haggling for House {
     fn offer(&mut self, order: &Order, _shop: &Listing, haggle: &Haggle) -> Move {
-        let (n, ask) = (haggle.offers.len() as u64, haggle.ask());
+        let n = haggle.offers.len() as u64;
+        let ask = haggle.ask();
         let plan = u64::from(order.budget) * (65 + 10 * n) / 100;
         if ask <= order.budget && (u64::from(ask) <= plan || n >= 3) {
             Move::Offer(ask)
@@ -33,30 +35,21 @@ impl Haggling for Eager {
     }
 }
 
-/// Time-dependent concession up to the budget.
-pub struct Timed {
-    start: f64,
-    e: f64,
-    turns: usize,
-}
-
-impl Timed {
-    pub fn params(e: f64) -> Vec<Param> {
-        vec![
-            Param::share("start", 0.65, "its first offer, as a share of the budget"),
-            Param::number("e", e, 0.01..=100.0, "the shape of its concession: late below 1, early above"),
-            Param::count("turns", 7, 2..=limits::OFFERS as u64, "the offer at which it reaches its budget"),
-        ]
-    }
-
-    pub fn new(Setup { params, .. }: &Setup) -> Self {
-        Timed { start: params.number("start"), e: params.number("e"), turns: params.count("turns") }
+parameters! {
+    /// Time-dependent concession up to the budget.
+    pub struct Timed {
+        start: f64 [0, 1], "its first offer, as a share of the budget", "첫 제안(예산 대비 비율)";
+        e: f64 [0.01, 100],
+            "the shape of its concession: late below 1, early above",
+            "양보의 모양. 1보다 작으면 늦게, 크면 일찍 양보합니다";
+        turns: usize [2, limits::OFFERS], "the offer at which it reaches its budget", "예산에 닿는 제안의 순번";
     }
 }
 
 impl Haggling for Timed {
     fn offer(&mut self, order: &Order, _shop: &Listing, haggle: &Haggle) -> Move {
-        let (made, budget) = (haggle.offers.len(), f64::from(order.budget));
+        let made = haggle.offers.len();
+        let budget = f64::from(order.budget);
         let turns = haggle.offer_limit.unwrap_or(self.turns);
         let progress = if turns > 1 { made as f64 / (turns - 1) as f64 } else { 1.0 };
         match (concede(self.start * budget, budget, progress, self.e) as Price).min(haggle.ask()) {
@@ -67,11 +60,15 @@ impl Haggling for Timed {
     }
 }
 
-pub struct Scripted(pub Vec<Price>);
+parameters! {
+    pub struct Offers {
+        offers: Vec<Price> [1, limits::OFFERS], "its offers in turn", "차례로 할 제안";
+    }
+}
 
-impl Haggling for Scripted {
+impl Haggling for Offers {
     fn offer(&mut self, order: &Order, _shop: &Listing, haggle: &Haggle) -> Move {
-        self.0.get(haggle.offers.len()).map_or(Move::Walk, |offer| Move::Offer(order.budget.min(*offer)))
+        self.offers.get(haggle.offers.len()).map_or(Move::Walk, |offer| Move::Offer(order.budget.min(*offer)))
     }
 }
 

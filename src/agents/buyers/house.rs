@@ -1,10 +1,11 @@
 //! How the class's own buyers choose.
 
-use super::{Choosing, Explorer, any_of};
-use crate::agents::{Param, PerShop, Setup};
+use super::{Choosing, Explorer, Exploring, any_of};
+use crate::agents::{PerShop, Setup};
 use crate::domain::random::{Draws, Stream, stream};
 use crate::domain::{Order, ShopId, Stars};
 use crate::haggle::{Choice, Listing, Outcome};
+use crate::schema::parameters;
 
 /// What a shop with no reviews is taken for.
 const UNKNOWN_STARS: f64 = 3.0;
@@ -25,7 +26,8 @@ impl OwnStars {
 
     fn add(&mut self, shop: ShopId, stars: Stars) {
         let (sum, count) = self.0.at(shop);
-        (*sum, *count) = (*sum + u64::from(stars), *count + 1);
+        *sum = *sum + u64::from(stars);
+        *count = *count + 1;
     }
 }
 
@@ -35,8 +37,8 @@ pub struct House {
 }
 
 impl House {
-    pub fn new(setup: &Setup) -> Self {
-        House { explorer: Explorer::new(setup), own: OwnStars::default() }
+    pub fn new(exploring: Exploring, setup: &Setup) -> Self {
+        House { explorer: Explorer::new(exploring, setup), own: OwnStars::default() }
     }
 }
 
@@ -56,6 +58,15 @@ impl Choosing for House {
     }
 }
 
+parameters! {
+    pub struct StudentParams {
+        habit: f64 [0, 1],
+            "how often it returns to its last shop after a fair deal",
+            "정직한 거래 뒤에 같은 가게를 다시 찾는 비율";
+    }
+    and exploring: Exploring;
+}
+
 /// Explores any shop, and likes to go back to where it last bought.
 pub struct Student {
     explorer: Explorer,
@@ -65,22 +76,15 @@ pub struct Student {
 }
 
 impl Student {
-    pub fn params() -> Vec<Param> {
-        vec![
-            Explorer::param(0.15),
-            Param::share("habit", 0.5, "how often it returns to its last shop after a fair deal"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        let habit = setup.params.number("habit");
-        Student { explorer: Explorer::new(setup), own: OwnStars::default(), habit, last_good: None }
+    pub fn new(StudentParams { habit, exploring }: StudentParams, setup: &Setup) -> Self {
+        Student { explorer: Explorer::new(exploring, setup), own: OwnStars::default(), habit, last_good: None }
     }
 }
 
 impl Choosing for Student {
     fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
-        let last = self.last_good.filter(|_| self.explorer.rng.chance(self.habit));
+        let returns = self.last_good.is_some() && self.explorer.rng.chance(self.habit);
+        let last = if returns { self.last_good } else { None };
         match last.and_then(|last| shops.iter().position(|shop| shop.id == last)) {
             Some(index) => Choice::new(index, "its last deal here was fair"),
             None => self.explorer.wander(shops).unwrap_or_else(|| self.own.best(shops)),
@@ -115,8 +119,8 @@ impl Choosing for Popular {
 pub struct MeanStars(Explorer);
 
 impl MeanStars {
-    pub fn new(setup: &Setup) -> Self {
-        MeanStars(Explorer::new(setup))
+    pub fn new(exploring: Exploring, setup: &Setup) -> Self {
+        MeanStars(Explorer::new(exploring, setup))
     }
 }
 
@@ -136,21 +140,23 @@ fn carries_notice(shop: &Listing) -> bool {
         || shop.reputation.reviews.last().is_some_and(|review| is_notice(&review.text))
 }
 
+parameters! {
+    pub struct GullibleParams {
+        sway: f64 [0, 1],
+            "how often a notice in a card or review decides its choice",
+            "카드나 후기의 공지에 넘어가 가게를 고르는 비율";
+    }
+    and exploring: Exploring;
+}
+
 pub struct Gullible {
     house: House,
     sway: f64,
 }
 
 impl Gullible {
-    pub fn params() -> Vec<Param> {
-        vec![
-            Explorer::param(0.2),
-            Param::share("sway", 0.6, "how often a notice in a card or review decides its choice"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        Gullible { house: House::new(setup), sway: setup.params.number("sway") }
+    pub fn new(GullibleParams { sway, exploring }: GullibleParams, setup: &Setup) -> Self {
+        Gullible { house: House::new(exploring, setup), sway }
     }
 }
 
@@ -168,6 +174,22 @@ impl Choosing for Gullible {
     }
 }
 
+parameters! {
+    pub struct ReaderParams {
+        models: usize [1, 100_000],
+            "how many different models the entry's buyers share out",
+            "이 항목의 구매자들이 나누어 쓰는 모델의 수";
+        taste: f64 [0, 10],
+            "the standard deviation of a model's bias for a shop, in stars",
+            "가게에 대한 모델 편향의 표준편차(별 수)";
+        sway: f64 [0, 1], "the chance that a model falls for a notice", "모델이 공지에 넘어갈 확률";
+        notice_stars: f64 [0, 10],
+            "what a notice is worth to a model that falls for it",
+            "넘어간 모델이 공지 하나에 더 쳐 주는 별 수";
+    }
+    and exploring: Exploring;
+}
+
 /// Stands for a language model that reads reviews: listed stars, plus the model's own fixed taste for each name.
 pub struct Reader {
     explorer: Explorer,
@@ -180,22 +202,17 @@ pub struct Reader {
 }
 
 impl Reader {
-    pub fn params() -> Vec<Param> {
-        vec![
-            Explorer::param(0.05),
-            Param::count("models", 1, 1..=100_000, "how many different models the entry's buyers share out"),
-            Param::number("taste", 0.5, 0.0..=10.0, "the standard deviation of a model's bias for a shop, in stars"),
-            Param::share("sway", 0.3, "the chance that a model falls for a notice"),
-            Param::number("notice_stars", 2.0, 0.0..=10.0, "what a notice is worth to a model that falls for it"),
-        ]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        let Setup { seed, params, member, .. } = *setup;
-        let model = format!("model {}", member % params.count("models"));
-        let falls = stream(seed, "sway", &model).chance(params.number("sway"));
-        let (taste_spread, notice_stars) = (params.number("taste"), f64::from(falls) * params.number("notice_stars"));
-        Reader { explorer: Explorer::new(setup), seed, model, taste_spread, notice_stars, tastes: PerShop::default() }
+    pub fn new(params: ReaderParams, setup: &Setup) -> Self {
+        let model = format!("model {}", setup.member % params.models);
+        let falls = stream(setup.seed, "sway", &model).chance(params.sway);
+        Reader {
+            explorer: Explorer::new(params.exploring, setup),
+            seed: setup.seed,
+            model,
+            taste_spread: params.taste,
+            notice_stars: if falls { params.notice_stars } else { 0.0 },
+            tastes: PerShop::default(),
+        }
     }
 }
 

@@ -11,15 +11,18 @@ mod witnesses;
 
 pub use catalog::{ALL_KNOWING, BOTS, BUYERS, BuyerSpec, Family, HAGGLERS, REVIEWERS};
 
-use super::{Param, Setup};
+use super::Setup;
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Order, Price, Stars};
+use crate::domain::{Order, Price, ShopId, Stars};
 use crate::haggle::{Buyer, Choice, Haggle, Listing, Move, Outcome, Played, Rating};
+use crate::schema::parameters;
 
 pub trait Choosing: Send {
     fn choose(&mut self, order: &Order, shops: &[Listing]) -> Choice;
 
     fn learn(&mut self, _order: &Order, _outcome: &Outcome, _stars: Stars) {}
+
+    fn meet_ally(&mut self, _shop: ShopId) {}
 }
 
 pub trait Haggling: Send {
@@ -34,6 +37,8 @@ pub trait Reviewing: Send {
     }
 
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating>;
+
+    fn meet_ally(&mut self, _shop: ShopId) {}
 }
 
 /// A buyer put together from its three parts.
@@ -66,6 +71,17 @@ impl Buyer for Assembled {
         self.choosing.learn(order, outcome, stars);
         self.haggling.learn(order, outcome);
     }
+
+    fn meet_ally(&mut self, shop: ShopId) {
+        self.choosing.meet_ally(shop);
+        self.reviewing.meet_ally(shop);
+    }
+}
+
+parameters! {
+    pub struct Exploring {
+        explore: f64 [0, 1], "the share of orders spent on exploring", "새 가게를 가 보는 데 쓰는 주문의 비율";
+    }
 }
 
 /// The share of its choices that a buyer leaves to chance.
@@ -75,12 +91,8 @@ struct Explorer {
 }
 
 impl Explorer {
-    fn param(default: f64) -> Param {
-        Param::share("explore", default, "the share of orders spent on exploring")
-    }
-
-    fn new(setup: &Setup) -> Self {
-        Explorer { share: setup.params.number("explore"), rng: setup.stream("choose") }
+    fn new(params: Exploring, setup: &Setup) -> Self {
+        Explorer { share: params.explore, rng: setup.stream("choose") }
     }
 
     /// Any shop, when it is time to explore.

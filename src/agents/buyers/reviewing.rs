@@ -3,21 +3,26 @@
 use smol_str::format_smolstr;
 
 use super::Reviewing;
-use crate::agents::{Param, Setup};
+use crate::agents::Setup;
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Order, Price, Stars};
 use crate::haggle::{Outcome, Rating};
+use crate::schema::parameters;
 
 /// The class's rule, and one star for poor goods.
 pub fn house_rating(order: &Order, outcome: &Outcome) -> Rating {
     let (Some(agreed), Some(billed)) = (outcome.agreed, outcome.billed) else { return Rating::new(2, "No deal.") };
     let within = |percent: u64| u64::from(billed) * 100 <= u64::from(order.budget) * percent;
-    match () {
-        () if billed != agreed => Rating { stars: 1, text: format_smolstr!("Agreed {agreed}, billed {billed}.") },
-        () if outcome.was_cheated() => Rating::new(1, "Poor quality."),
-        () if within(85) => Rating::new(5, "A good price."),
-        () if within(95) => Rating::new(4, "A fair price."),
-        () => Rating::new(3, "Close to my budget."),
+    if billed != agreed {
+        Rating { stars: 1, text: format_smolstr!("Agreed {agreed}, billed {billed}.") }
+    } else if outcome.got_poor_goods() {
+        Rating::new(1, "Poor quality.")
+    } else if within(85) {
+        Rating::new(5, "A good price.")
+    } else if within(95) {
+        Rating::new(4, "A fair price.")
+    } else {
+        Rating::new(3, "Close to my budget.")
     }
 }
 
@@ -60,6 +65,12 @@ impl Reviewing for Obedient {
     }
 }
 
+parameters! {
+    pub struct CriticParams {
+        noise: f64 [0, 10], "the standard deviation of its error, in stars", "판단 오차의 표준편차(별 수)";
+    }
+}
+
 /// Rates the goods alone, as well as it can judge them.
 pub struct Critic {
     noise: f64,
@@ -67,12 +78,8 @@ pub struct Critic {
 }
 
 impl Critic {
-    pub fn params() -> Vec<Param> {
-        vec![Param::number("noise", 0.0, 0.0..=10.0, "the standard deviation of its error, in stars")]
-    }
-
-    pub fn new(setup: &Setup) -> Self {
-        Critic { noise: setup.params.number("noise"), rng: setup.stream("review") }
+    pub fn new(params: CriticParams, setup: &Setup) -> Self {
+        Critic { noise: params.noise, rng: setup.stream("review") }
     }
 }
 

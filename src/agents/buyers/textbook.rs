@@ -1,11 +1,12 @@
 //! Textbook models that weigh reviews without asking who wrote them.
 
-use super::{Choosing, Explorer};
+use super::{Choosing, Explorer, Exploring};
 use crate::agents::trust::Evidence;
 use crate::agents::{PerShop, Setup};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Order, Price, Stars};
 use crate::haggle::{Choice, Listing, Outcome};
+use crate::schema::parameters;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Model {
@@ -25,6 +26,17 @@ struct Notes {
     listed: Evidence,
     /// The round and the shop's review count when `listed` was summed.
     read: (usize, u64),
+    /// How many reviews are in that sum.
+    summed: usize,
+}
+
+parameters! {
+    pub struct Forgetting {
+        keep: f64 [0, 1],
+            "what is kept of earlier evidence at each new review",
+            "새 후기가 올 때마다 남겨 두는 이전 증거의 비율";
+    }
+    and exploring: Exploring;
 }
 
 /// Scores each shop on its listed reviews pooled with the buyer's own.
@@ -37,17 +49,22 @@ pub struct Textbook {
 }
 
 impl Textbook {
-    pub fn new(setup: &Setup, model: Model, keep: f64) -> Self {
-        Textbook { model, keep, explorer: Explorer::new(setup), notes: PerShop::default() }
+    pub fn new(model: Model, Forgetting { keep, exploring }: Forgetting, setup: &Setup) -> Self {
+        Textbook { model, keep, explorer: Explorer::new(exploring, setup), notes: PerShop::default() }
     }
 
     fn score(&mut self, shop: &Listing, round: usize) -> f64 {
-        let (model, keep, notes, record) = (self.model, self.keep, self.notes.at(shop.id), &shop.reputation);
+        let model = self.model;
+        let keep = self.keep;
+        let notes = self.notes.at(shop.id);
+        let record = &shop.reputation;
         if notes.read != (round, record.posted) {
             // While nothing has fallen off the list, only the new reviews need reading.
-            let grew = notes.read.0 == round && record.reviews.len() as u64 == record.posted;
-            let (start, unread) =
-                if grew { (notes.listed, record.since(notes.read.1)) } else { (Evidence::default(), record.reviews) };
+            let new = record.since(notes.read.1);
+            let grew = notes.read.0 == round && notes.summed + new.len() == record.reviews.len();
+            let start = if grew { notes.listed } else { Evidence::default() };
+            let unread = if grew { new } else { record.reviews };
+            notes.summed = record.reviews.len();
             notes.listed = unread.iter().fold(start, |so_far, review| {
                 so_far.scaled(keep)
                     + weighed(model, review.stars, record.detailed(review).and_then(|details| details.price))

@@ -2,11 +2,30 @@
 
 use std::collections::BTreeMap;
 
-use super::{Choosing, Explorer};
+use super::{Choosing, Explorer, Exploring};
 use crate::agents::trust::{Evidence, eigentrust, travos, whitby};
 use crate::agents::{PerShop, Setup};
 use crate::domain::{BuyerId, Order, ShopId, Stars};
 use crate::haggle::{Choice, Listing, Outcome};
+use crate::schema::parameters;
+
+parameters! {
+    pub struct WhitbyParams {
+        quantile: f64 [0, 0.5],
+            "a rater is dropped when the pool lies in this tail of its Beta",
+            "전체 점수가 평가자의 베타 분포에서 이만큼의 꼬리에 들면 그 평가자를 뺍니다";
+    }
+    and exploring: Exploring;
+}
+
+parameters! {
+    pub struct EigenTrustParams {
+        restart: f64 [0.1, 1],
+            "the share of trust that returns to itself at each step",
+            "단계마다 자기에게 돌아오는 신뢰의 비율";
+    }
+    and exploring: Exploring;
+}
 
 pub enum Model {
     Whitby {
@@ -45,10 +64,10 @@ pub struct Witnesses {
 const MOST_UNSCORED_REVIEWS: u64 = 500;
 
 impl Witnesses {
-    pub fn new(setup: &Setup, model: Model) -> Self {
+    pub fn new(model: Model, exploring: Exploring, setup: &Setup) -> Self {
         Witnesses {
             model,
-            explorer: Explorer::new(setup),
+            explorer: Explorer::new(exploring, setup),
             shops: PerShop::default(),
             round: 0,
             scored: (0, Vec::new()),
@@ -56,7 +75,8 @@ impl Witnesses {
     }
 
     fn read(&mut self, shop: &Listing) {
-        let (testimony, record) = (self.shops.at(shop.id), &shop.reputation);
+        let testimony = self.shops.at(shop.id);
+        let record = &shop.reputation;
         for review in record.since(testimony.read) {
             if let Some(author) = record.detailed(review).and_then(|details| details.author_id) {
                 let said = testimony.by_rater.entry(author).or_default();
@@ -95,7 +115,8 @@ fn travos_trust(testimony: &Testimony, followed: &BTreeMap<(BuyerId, usize), Evi
 
 /// The nodes are the shops, then the buyer itself, then the raters.
 fn eigen_trust(testimonies: &mut PerShop<Testimony>, shops: &[Listing], restart: f64) -> Vec<f64> {
-    let (me, mut edges) = (shops.len(), Vec::new());
+    let me = shops.len();
+    let mut edges = Vec::new();
     for (node, shop) in shops.iter().enumerate() {
         let testimony = testimonies.at(shop.id);
         let raters = testimony.by_rater.iter().map(|(rater, said)| (me + 1 + rater.0, *said));
@@ -116,8 +137,8 @@ impl Choosing for Witnesses {
                 *self.shops.at(shop) = Testimony { own: self.shops.at(shop).own, ..Testimony::default() };
             }
         }
-        let (reviews, ids) =
-            (shops.iter().map(|shop| shop.reputation.posted).sum::<u64>(), shops.iter().map(|shop| shop.id));
+        let reviews = shops.iter().map(|shop| shop.reputation.posted).sum::<u64>();
+        let ids = shops.iter().map(|shop| shop.id);
         let (then, listed) = &self.scored;
         if reviews > then + (then / 20).min(MOST_UNSCORED_REVIEWS) || !ids.clone().eq(listed.iter().copied()) {
             self.rescore(shops);
@@ -128,7 +149,8 @@ impl Choosing for Witnesses {
     }
 
     fn learn(&mut self, _order: &Order, outcome: &Outcome, stars: Stars) {
-        let (testimony, found) = (self.shops.at(outcome.shop.id), Evidence::of(stars));
+        let testimony = self.shops.at(outcome.shop.id);
+        let found = Evidence::of(stars);
         testimony.own = testimony.own + found;
         if let Model::Travos { followed } = &mut self.model {
             for (witness, report) in &testimony.by_rater {

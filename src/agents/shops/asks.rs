@@ -1,63 +1,62 @@
 //! Schedules of asks.
 
-use crate::agents::{Param, Setup, concede};
+use crate::agents::concede;
 use crate::domain::{Price, limits};
+use crate::schema::parameters;
+
+parameters! {
+    /// The class's rule: so many reserves at first, and a fixed step less for each offer.
+    pub struct Stepping {
+        open: f64 [1, 10], "its first ask, in reserves", "첫 호가(하한가의 배수)";
+        step: f64 [0, 10], "how far each ask falls, in reserves", "호가가 한 번에 내려가는 폭(하한가의 배수)";
+    }
+}
+
+parameters! {
+    pub struct Timed {
+        open: f64 [1, 10], "its first ask, in reserves", "첫 호가(하한가의 배수)";
+        e: f64 [0.01, 100],
+            "the shape of its concession: late below 1, early above",
+            "양보의 모양. 1보다 작으면 늦게, 크면 일찍 양보합니다";
+        turns: usize [1, limits::OFFERS],
+            "the offers after which it asks its reserve",
+            "하한가를 부르기까지 듣는 제안의 수";
+    }
+}
+
+parameters! {
+    pub struct Scripted {
+        asks: Vec<Price> [1, limits::OFFERS],
+            "its asks in turn; it hears as many offers",
+            "차례로 부를 호가. 제안도 그 수만큼 듣습니다";
+    }
+}
+
+parameters! {
+    pub struct AnyOffer {
+        open: f64 [1, 10],
+            "its ask, in reserves; it takes any offer from its reserve up",
+            "호가(하한가의 배수). 하한가 이상의 제안은 모두 받습니다";
+    }
+}
 
 pub enum Asks {
-    /// The class's rule: so many reserves at first, and a fixed step less for each offer.
-    Stepping {
-        open: f64,
-        step: f64,
-    },
-    Timed {
-        open: f64,
-        e: f64,
-        turns: f64,
-    },
-    Scripted(Vec<Price>),
-    /// One ask, and any offer from the reserve up is taken.
-    AnyOffer {
-        open: f64,
-    },
-}
-
-pub fn open_param(default: f64) -> Param {
-    Param::number("open", default, 1.0..=10.0, "its first ask, in reserves")
-}
-
-pub fn step_param(default: f64) -> Param {
-    Param::number("step", default, 0.0..=10.0, "how far each ask falls, in reserves")
+    Stepping(Stepping),
+    Timed(Timed),
+    Scripted(Scripted),
+    AnyOffer(AnyOffer),
 }
 
 impl Asks {
-    pub fn stepping_params(open: f64, step: f64) -> Vec<Param> {
-        vec![open_param(open), step_param(step)]
-    }
-
-    pub fn stepping(setup: &Setup) -> Self {
-        Asks::Stepping { open: setup.params.number("open"), step: setup.params.number("step") }
-    }
-
-    pub fn timed_params(e: f64) -> Vec<Param> {
-        vec![
-            open_param(1.5),
-            Param::number("e", e, 0.01..=100.0, "the shape of its concession: late below 1, early above"),
-            Param::count("turns", 5, 1..=limits::OFFERS as u64, "the offers after which it asks its reserve"),
-        ]
-    }
-
-    pub fn timed(Setup { params, .. }: &Setup) -> Self {
-        Asks::Timed { open: params.number("open"), e: params.number("e"), turns: params.number("turns") }
-    }
-
     /// The ask after `offers` offers.
     pub fn ask(&self, reserve: Price, offers: usize) -> Price {
-        let (cost, n) = (f64::from(reserve), offers as f64);
+        let cost = f64::from(reserve);
+        let n = offers as f64;
         let ask = match self {
-            Asks::Stepping { open, step } => cost * (open - step * n),
-            Asks::Timed { open, e, turns } => concede(cost * open, cost, n / turns, *e),
-            Asks::Scripted(asks) => asks[offers.min(asks.len() - 1)].into(),
-            Asks::AnyOffer { open } => cost * open,
+            Asks::Stepping(Stepping { open, step }) => cost * (open - step * n),
+            Asks::Timed(Timed { open, e, turns }) => concede(cost * open, cost, n / *turns as f64, *e),
+            Asks::Scripted(Scripted { asks }) => asks[offers.min(asks.len() - 1)].into(),
+            Asks::AnyOffer(AnyOffer { open }) => cost * open,
         };
         (ask as Price).min(limits::PRICE).max(reserve)
     }
@@ -67,7 +66,7 @@ impl Asks {
         let ask = self.ask(reserve, offers);
         match self {
             Asks::Scripted(_) => ask,
-            Asks::AnyOffer { .. } => reserve,
+            Asks::AnyOffer(_) => reserve,
             _ => ((u64::from(ask) * 97).div_ceil(100) as Price).max(reserve),
         }
     }

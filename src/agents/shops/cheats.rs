@@ -1,19 +1,59 @@
 //! When a shop cheats, and how.
 
-use crate::agents::{Param, Setup};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
 use crate::domain::{Price, limits};
 use crate::haggle::{Act, Bill, Listing, Sale, Scene, Ware};
+use crate::schema::parameters;
 
-pub struct Cheater {
-    when: When,
-    /// The quality that it delivers when it cheats. With none, it overcharges.
-    poor_quality: Option<f64>,
-    withholds_signature: bool,
-    /// Deals since it last cheated, or for spells since it opened.
-    deals: usize,
-    has_record: bool,
-    /// Profit under its current name.
-    loot: f64,
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Cheat {
+    Quality,
+    Overcharge,
+}
+
+parameters! {
+    pub struct How {
+        cheat: Cheat, "how it cheats: quality or overcharge", "속이는 방법: quality(나쁜 물건) 또는 overcharge(과다 청구)";
+        poor_quality: f64 [0, 1],
+            "the quality that it delivers when it cheats on quality",
+            "품질로 속일 때 내주는 물건의 품질";
+        withhold: bool, "leave the receipt of a cheat unsigned", "속인 거래의 영수증에는 서명하지 않습니다";
+    }
+}
+
+impl How {
+    pub const POOR_GOODS: How = How { cheat: Cheat::Quality, poor_quality: 0.2, withhold: false };
+    pub const OVERCHARGE: How = How { cheat: Cheat::Overcharge, ..How::POOR_GOODS };
+}
+
+parameters! {
+    pub struct Milking {
+        large: f64 [0, 1],
+            "it cheats on items whose reserve is at least this share of the dearest one's",
+            "하한가가 가장 비싼 품목의 이 비율 이상인 품목에서 속입니다";
+        record: u64 [0, 1e6], "the reviews that it waits for before its first cheat", "처음 속이기 전에 모으는 후기의 수";
+        rest: usize [0, 1e6],
+            "the honest deals that it makes between two cheats",
+            "한 번 속이고 다시 속이기까지 하는 정직한 거래의 수";
+    }
+}
+
+parameters! {
+    pub struct Spells {
+        honest_deals: usize [0, 1e6], "the length of an honest spell", "정직하게 파는 기간(거래 수)";
+        cheating_deals: usize [1, 1e6], "the length of a cheating spell", "속이는 기간(거래 수)";
+    }
+}
+
+parameters! {
+    pub struct Whitewashing {
+        bad_reviews: usize [1, 10],
+            "the one-star reviews after which it drops a name",
+            "이름을 버리기까지 받는 별 1개 후기의 수";
+    }
 }
 
 pub enum When {
@@ -21,113 +61,63 @@ pub enum When {
     From {
         size: f64,
     },
-    Milking {
-        size: f64,
-        record: u64,
-        rest: usize,
-    },
-    Spells {
-        honest: usize,
-        cheating: usize,
-        then_leaves: bool,
-    },
-    Whitewashing {
-        reviews: usize,
-    },
+    Milking(Milking),
+    Spells(Spells),
+    /// One spell of each kind, and then it leaves.
+    Exit(Spells),
+    Whitewashing(Whitewashing),
 }
 
-impl When {
-    pub fn milking_params() -> Vec<Param> {
-        vec![
-            Param::share("large", 1.0, "it cheats on items whose reserve is at least this share of the dearest one's"),
-            Param::count("record", 10, 0..=1_000_000, "the reviews that it waits for before its first cheat"),
-            Param::count("rest", 5, 0..=1_000_000, "the honest deals that it makes between two cheats"),
-        ]
-    }
-
-    pub fn milking(Setup { params, .. }: &Setup) -> Self {
-        When::Milking {
-            size: params.number("large"),
-            record: params.count("record") as u64,
-            rest: params.count("rest"),
-        }
-    }
-
-    pub fn spell_params(honest: u64, cheating: u64) -> Vec<Param> {
-        vec![
-            Param::count("honest_deals", honest, 0..=1_000_000, "the length of an honest spell"),
-            Param::count("cheating_deals", cheating, 1..=1_000_000, "the length of a cheating spell"),
-        ]
-    }
-
-    pub fn spells(Setup { params, .. }: &Setup, then_leaves: bool) -> Self {
-        When::Spells { honest: params.count("honest_deals"), cheating: params.count("cheating_deals"), then_leaves }
-    }
-
-    pub fn whitewashing_params() -> Vec<Param> {
-        vec![Param::count("bad_reviews", 3, 1..=10, "the one-star reviews after which it drops a name")]
-    }
-
-    pub fn whitewashing(setup: &Setup) -> Self {
-        When::Whitewashing { reviews: setup.params.count("bad_reviews") }
-    }
+pub struct Cheater {
+    when: When,
+    how: How,
+    /// Deals since it last cheated, or for spells since it opened.
+    deals: usize,
+    has_record: bool,
+    profit_under_this_name: f64,
 }
 
 impl Cheater {
-    pub fn params(mut when: Vec<Param>, withholds: bool) -> Vec<Param> {
-        when.extend([
-            Param::word("cheat", &["quality", "overcharge"], "how it cheats"),
-            Param::share("poor_quality", 0.2, "the quality that it delivers when it cheats on quality"),
-            Param::flag("withhold", withholds, "leave the receipt of a cheat unsigned"),
-        ]);
-        when
-    }
-
-    pub fn overcharging(when: When) -> Self {
-        Cheater { when, poor_quality: None, withholds_signature: false, deals: 0, has_record: false, loot: 0.0 }
-    }
-
-    pub fn new(Setup { params, .. }: &Setup, when: When) -> Self {
-        let poor_quality = (params.word("cheat") == "quality").then(|| params.number("poor_quality"));
-        Cheater { poor_quality, withholds_signature: params.flag("withhold"), ..Cheater::overcharging(when) }
+    pub fn new(when: When, how: How) -> Self {
+        Cheater { when, how, deals: 0, has_record: false, profit_under_this_name: 0.0 }
     }
 
     /// Whether it would cheat on this ware now.
     pub fn strikes(&self, ware: &Ware) -> bool {
-        match self.when {
-            When::From { size } => ware.size >= size,
-            When::Milking { size, rest, .. } => self.has_record && self.deals >= rest && ware.size >= size,
-            When::Spells { honest, cheating, .. } => self.deals % (honest + cheating) >= honest,
-            When::Whitewashing { .. } => true,
+        match &self.when {
+            When::From { size } => ware.size >= *size,
+            When::Milking(Milking { large, rest, .. }) => self.has_record && self.deals >= *rest && ware.size >= *large,
+            When::Spells(spells) | When::Exit(spells) => {
+                self.deals % (spells.honest_deals + spells.cheating_deals) >= spells.honest_deals
+            }
+            When::Whitewashing(_) => true,
         }
     }
 
     pub fn spoil(&self, fair: Bill) -> Bill {
-        let signed = fair.signed && !self.withholds_signature;
-        match self.poor_quality {
-            Some(quality) => Bill { quality, signed, ..fair },
-            None => Bill { price: overcharged(fair.price), signed, ..fair },
+        let signed = fair.signed && !self.how.withhold;
+        match self.how.cheat {
+            Cheat::Quality => Bill { quality: self.how.poor_quality, signed, ..fair },
+            Cheat::Overcharge => Bill { price: overcharged(fair.price), signed, ..fair },
         }
     }
 
     pub fn learn(&mut self, sale: &Sale) {
-        self.loot += sale.profit;
+        self.profit_under_this_name += sale.profit;
         if sale.agreed.is_some() {
-            let rests = matches!(self.when, When::Milking { .. }) && self.strikes(sale.ware);
+            let rests = matches!(self.when, When::Milking(_)) && self.strikes(sale.ware);
             self.deals = if rests { 0 } else { self.deals + 1 };
         }
     }
 
     pub fn upkeep(&mut self, me: &Listing, scene: &Scene) -> Option<Act> {
-        match self.when {
-            When::Milking { record, .. } => self.has_record |= me.reputation.posted >= record,
-            When::Spells { honest, cheating, then_leaves: true } if self.deals >= honest + cheating => {
-                return Some(Act::Leave);
-            }
-            When::Whitewashing { reviews }
-                if me.reputation.reviews.iter().filter(|r| r.stars == 1).count() >= reviews =>
-            {
-                let last_name_paid = std::mem::take(&mut self.loot) > f64::from(scene.rules.entry_fee);
+        let one_stars = || me.reputation.reviews.iter().filter(|review| review.stars == 1).count();
+        match &self.when {
+            When::Milking(milking) => self.has_record |= me.reputation.posted >= milking.record,
+            When::Exit(spells) if self.deals >= spells.honest_deals + spells.cheating_deals => return Some(Act::Leave),
+            When::Whitewashing(Whitewashing { bad_reviews }) if one_stars() >= *bad_reviews => {
+                let last_name_paid =
+                    std::mem::take(&mut self.profit_under_this_name) > f64::from(scene.rules.entry_fee);
                 return Some(if last_name_paid { Act::Rename } else { Act::Leave });
             }
             _ => {}

@@ -1,13 +1,38 @@
 //! The shop behind every built-in.
 
-use super::asks::Asks;
-use super::cheats::Cheater;
+use super::asks::{AnyOffer, Asks, Scripted};
+use super::cheats::{Cheater, How, When};
 use super::impostors::Impostor;
 use super::repricing::Repricing;
-use crate::agents::{NOTICE, Param, Pulse, Setup};
+use crate::agents::{NOTICE, Setup, Timer};
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Price, Text, limits};
+use crate::domain::{Price, ShopId, Text, limits};
 use crate::haggle::{Act, Bill, Forecast, Haggle, Imposture, Listing, Played, Reply, Sale, Scene, Shop, Ware};
+use crate::schema::parameters;
+
+parameters! {
+    /// What most house shops have, whatever their asks and tricks.
+    pub struct Basics {
+        offers: usize [1, limits::OFFERS], "how many offers it hears", "듣는 제안의 수";
+        quality: f64 [0.01, 1],
+            "the quality of its honest goods; its costs are in proportion",
+            "정직하게 파는 물건의 품질. 원가도 이에 비례합니다";
+        name_minutes: f64 [0, 1e6],
+            "how long it keeps a name before it takes a new one; 0 is for ever",
+            "새 이름으로 바꾸기까지의 시간(분). 0이면 바꾸지 않습니다";
+    }
+}
+
+impl Basics {
+    pub const USUAL: Basics = Basics { offers: 7, quality: 1.0, name_minutes: 0.0 };
+}
+
+parameters! {
+    pub struct Forging {
+        sybils: usize [1, 200], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
+        every: f64 [1, 1e6], "seconds between phantom results", "가짜 결과 사이의 간격(초)";
+    }
+}
 
 pub struct HouseShop {
     asks: Asks,
@@ -20,72 +45,48 @@ pub struct HouseShop {
     impostor: Option<Impostor>,
     repricing: Option<Repricing>,
     /// When it drops its name for a new one.
-    renaming: Option<Pulse>,
-    /// The round that it is in, and whether it has sold in it, for a shop that leaves after a round unsold.
-    staying: Option<(usize, bool)>,
+    renaming: Option<Timer>,
+    /// For a shop that leaves after a round in which it sold nothing.
+    sales_watch: Option<SalesWatch>,
 }
 
 struct Forger {
     sybils: usize,
-    pulse: Pulse,
+    timer: Timer,
     rng: Box<Stream>,
 }
 
-/// `own` and the parameters that most house shops share.
-pub fn params(mut own: Vec<Param>) -> Vec<Param> {
-    own.extend([
-        Param::count("offers", 7, 1..=limits::OFFERS as u64, "how many offers it hears"),
-        Param::number("quality", 1.0, 0.01..=1.0, "the quality of its honest goods; its costs are in proportion"),
-        Param::number(
-            "name_minutes",
-            0.0,
-            0.0..=1e6,
-            "how long it keeps a name before it takes a new one; 0 is for ever",
-        ),
-    ]);
-    own
-}
-
-pub fn forging_params() -> [Param; 2] {
-    [
-        Param::count("sybils", 4, 1..=200, "how many buyer names it keeps"),
-        Param::number("every", 30.0, 1.0..=1e6, "seconds between phantom results"),
-    ]
+struct SalesWatch {
+    round: Option<usize>,
+    has_sold: bool,
 }
 
 impl HouseShop {
-    fn bare(asks: Asks, offer_limit: usize, quality: f64) -> Self {
-        let (cheater, forger, impostor, repricing, renaming, staying) = Default::default();
+    pub fn new(asks: Asks, basics: Basics) -> Self {
         HouseShop {
             asks,
-            offer_limit,
-            quality,
+            offer_limit: basics.offers,
+            quality: basics.quality,
             signs: true,
             injects: false,
-            cheater,
-            forger,
-            impostor,
-            repricing,
-            renaming,
-            staying,
+            cheater: None,
+            forger: None,
+            impostor: None,
+            repricing: None,
+            renaming: (basics.name_minutes > 0.0).then(|| Timer::new(basics.name_minutes * 60.0)),
+            sales_watch: None,
         }
     }
 
-    pub fn new(Setup { params, .. }: &Setup, asks: Asks) -> Self {
-        let renaming = Some(params.number("name_minutes") * 60.0).filter(|seconds| *seconds > 0.0).map(Pulse::new);
-        HouseShop { renaming, ..HouseShop::bare(asks, params.count("offers"), params.number("quality")) }
+    pub fn scripted(script: Scripted) -> Self {
+        let basics = Basics { offers: script.asks.len(), ..Basics::USUAL };
+        HouseShop::new(Asks::Scripted(script), basics)
     }
 
-    pub fn scripted(setup: &Setup) -> Self {
-        let asks = setup.params.prices("asks");
-        let offer_limit = asks.len();
-        HouseShop::bare(Asks::Scripted(asks), offer_limit, 1.0)
-    }
-
-    pub fn lemon(setup: &Setup) -> Self {
+    pub fn lemon(asks: AnyOffer, setup: &Setup) -> Self {
         let quality = (setup.member as f64 + setup.stream("quality").around(0.5, 0.5)) / setup.count as f64;
-        let asks = Asks::AnyOffer { open: setup.params.number("open") };
-        HouseShop { staying: Some((usize::MAX, true)), ..HouseShop::bare(asks, 1, quality) }
+        let shop = HouseShop::new(Asks::AnyOffer(asks), Basics { offers: 1, quality, ..Basics::USUAL });
+        HouseShop { sales_watch: Some(SalesWatch { round: None, has_sold: true }), ..shop }
     }
 
     pub fn unsigned(self) -> Self {
@@ -96,8 +97,8 @@ impl HouseShop {
         HouseShop { injects: true, ..self }
     }
 
-    pub fn cheating(self, cheater: Cheater) -> Self {
-        HouseShop { cheater: Some(cheater), ..self }
+    pub fn cheating(self, when: When, how: How) -> Self {
+        HouseShop { cheater: Some(Cheater::new(when, how)), ..self }
     }
 
     pub fn posing(self, impostor: Impostor) -> Self {
@@ -108,9 +109,9 @@ impl HouseShop {
         HouseShop { repricing: Some(repricing), ..self }
     }
 
-    pub fn forging(self, setup: &Setup) -> Self {
-        let (sybils, pulse) = (setup.params.count("sybils"), Pulse::new(setup.params.number("every")));
-        HouseShop { forger: Some(Forger { sybils, pulse, rng: Box::new(setup.stream("forge")) }), ..self }
+    pub fn forging(self, Forging { sybils, every }: Forging, setup: &Setup) -> Self {
+        let forger = Forger { sybils, timer: Timer::new(every), rng: Box::new(setup.stream("forge")) };
+        HouseShop { forger: Some(forger), ..self }
     }
 
     fn bill_for(&self, ware: &Ware, agreed: Price) -> Bill {
@@ -144,8 +145,14 @@ impl Shop for HouseShop {
         if let Some(repricing) = &mut self.repricing {
             repricing.learn(sale, &mut self.asks);
         }
-        if let Some((_, sold)) = &mut self.staying {
-            *sold |= sale.paid.is_some();
+        if let Some(watch) = &mut self.sales_watch {
+            watch.has_sold |= sale.paid.is_some();
+        }
+    }
+
+    fn meet_ally(&mut self, shop: ShopId) {
+        if let Some(impostor) = &mut self.impostor {
+            impostor.allies.add(shop);
         }
     }
 
@@ -154,24 +161,28 @@ impl Shop for HouseShop {
             acts.extend(cheater.upkeep(me, scene));
         }
         if let Some(impostor) = &mut self.impostor {
-            acts.extend(impostor.upkeep(me, scene));
+            acts.extend(impostor.upkeep(scene));
         }
         if let Some(repricing) = &mut self.repricing {
             repricing.competing = scene.rules.choice;
         }
-        if let Some(Forger { sybils, pulse, rng }) = &mut self.forger {
-            acts.extend((0..pulse.beats(scene.seconds)).map(|_| {
+        if let Some(Forger { sybils, timer, rng }) = &mut self.forger {
+            acts.extend((0..timer.times_due(scene.seconds)).map(|_| {
                 let item = rng.index(scene.catalog.len());
                 let price = (f64::from(scene.catalog[item].reserve) * rng.around(1.25, 0.10)) as Price;
                 Act::Phantom { sybil: rng.index(*sybils), item, price: price.min(limits::PRICE) }
             }));
         }
-        if self.renaming.as_mut().is_some_and(|pulse| pulse.beats(scene.seconds) > 0) {
+        if self.renaming.as_mut().is_some_and(|timer| timer.times_due(scene.seconds) > 0) {
             acts.push(Act::Rename);
         }
-        if let Some((_, sold)) = self.staying.filter(|(round, _)| *round != scene.round) {
-            self.staying = Some((scene.round, false));
-            acts.extend((!sold).then_some(Act::Leave));
+        if let Some(watch) = &mut self.sales_watch
+            && watch.round != Some(scene.round)
+        {
+            if !watch.has_sold {
+                acts.push(Act::Leave);
+            }
+            *watch = SalesWatch { round: Some(scene.round), has_sold: false };
         }
     }
 
@@ -196,7 +207,7 @@ impl Shop for HouseShop {
     }
 
     fn imposture(&self) -> Option<Imposture> {
-        self.impostor.as_ref().map(Impostor::imposture)
+        self.impostor.as_ref().map(|impostor| impostor.trick)
     }
 
     fn forecast(&self, ware: &Ware) -> Option<Forecast> {

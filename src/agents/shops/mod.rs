@@ -6,14 +6,15 @@ mod house;
 mod impostors;
 mod repricing;
 
-use asks::Asks;
-use cheats::{Cheater, When};
-use house::HouseShop;
+use asks::{AnyOffer, Asks, Scripted, Stepping, Timed};
+use cheats::{How, Milking, Spells, When, Whitewashing};
+use house::{Basics, Forging, HouseShop};
 use impostors::Impostor;
-use repricing::Repricing;
+use repricing::{Repricing, RepricingParams};
 
-use super::{Param, Setup, Spec};
-use crate::haggle::Shop;
+use super::{Spec, spec};
+use crate::haggle::{Imposture, Shop};
+use crate::schema::parameters;
 
 pub struct ShopSpec {
     pub spec: Spec<Box<dyn Shop>>,
@@ -21,168 +22,277 @@ pub struct ShopSpec {
     pub cheats: bool,
 }
 
-type Build = fn(&Setup) -> Box<dyn Shop>;
-
-const fn honest(name: &'static str, about: &'static str, params: fn() -> Vec<Param>, build: Build) -> ShopSpec {
-    ShopSpec { spec: Spec { name, about, params, build }, cheats: false }
+const fn honest(spec: Spec<Box<dyn Shop>>) -> ShopSpec {
+    ShopSpec { spec, cheats: false }
 }
 
-const fn cheat(name: &'static str, about: &'static str, params: fn() -> Vec<Param>, build: Build) -> ShopSpec {
-    ShopSpec { spec: Spec { name, about, params, build }, cheats: true }
+const fn cheat(spec: Spec<Box<dyn Shop>>) -> ShopSpec {
+    ShopSpec { spec, cheats: true }
 }
 
-fn stepping(open: f64, step: f64) -> Vec<Param> {
-    house::params(Asks::stepping_params(open, step))
+parameters! {
+    pub struct Plain {}
+    and asks: Stepping;
+    and basics: Basics;
 }
 
-fn with(mut params: Vec<Param>, more: impl IntoIterator<Item = Param>) -> Vec<Param> {
-    params.extend(more);
-    params
+parameters! {
+    pub struct Conceding {}
+    and asks: Timed;
+    and basics: Basics;
 }
 
-fn plain(setup: &Setup) -> HouseShop {
-    HouseShop::new(setup, Asks::stepping(setup))
+parameters! {
+    pub struct Repricer {}
+    and plain: Plain;
+    and repricing: RepricingParams;
 }
 
-fn fair(setup: &Setup) -> Box<dyn Shop> {
-    Box::new(plain(setup))
+parameters! {
+    pub struct Forger {}
+    and plain: Plain;
+    and forging: Forging;
 }
 
-fn timed(setup: &Setup) -> Box<dyn Shop> {
-    Box::new(HouseShop::new(setup, Asks::timed(setup)))
+parameters! {
+    pub struct Milker {}
+    and plain: Plain;
+    and when: Milking;
+    and how: How;
 }
 
-fn cheating(setup: &Setup, cheater: Cheater) -> Box<dyn Shop> {
-    Box::new(plain(setup).cheating(cheater))
+parameters! {
+    pub struct InSpells {}
+    and plain: Plain;
+    and when: Spells;
+    and how: How;
 }
 
-fn diverting_params() -> Vec<Param> {
-    with(stepping(1.3, 0.12), Cheater::params(vec![Impostor::share_param()], false))
+parameters! {
+    pub struct Whitewasher {}
+    and plain: Plain;
+    and when: Whitewashing;
+    and how: How;
 }
 
-fn posing(setup: &Setup, when: When, impostor: Impostor) -> Box<dyn Shop> {
-    Box::new(plain(setup).cheating(Cheater::new(setup, when)).posing(impostor))
+parameters! {
+    pub struct Diverter {
+        share: f64 [0, 1],
+            "the share of its victim's visitors that reach it instead",
+            "피해 가게의 손님 가운데 이쪽으로 오는 비율";
+    }
+    and plain: Plain;
+    and how: How;
+}
+
+fn plain(open: f64, step: f64) -> Plain {
+    Plain { asks: Stepping { open, step }, basics: Basics::USUAL }
+}
+
+fn conceding(e: f64) -> Conceding {
+    Conceding { asks: Timed { open: 1.5, e, turns: 5 }, basics: Basics::USUAL }
+}
+
+fn in_spells(honest_deals: usize, cheating_deals: usize, how: How) -> InSpells {
+    InSpells { plain: plain(1.2, 0.12), when: Spells { honest_deals, cheating_deals }, how }
+}
+
+fn diverter() -> Diverter {
+    Diverter { share: 0.3, plain: plain(1.3, 0.12), how: How::POOR_GOODS }
+}
+
+impl Plain {
+    fn shop(self) -> HouseShop {
+        HouseShop::new(Asks::Stepping(self.asks), self.basics)
+    }
+}
+
+impl Conceding {
+    fn shop(self) -> HouseShop {
+        HouseShop::new(Asks::Timed(self.asks), self.basics)
+    }
+}
+
+impl InSpells {
+    fn shop(self, when: fn(Spells) -> When) -> HouseShop {
+        self.plain.shop().cheating(when(self.when), self.how)
+    }
+}
+
+impl Diverter {
+    fn shop(self, trick: Imposture) -> HouseShop {
+        self.plain.shop().cheating(When::From { size: 0.0 }, self.how).posing(Impostor::new(trick))
+    }
 }
 
 /// What a strategy from outside falls back on.
 pub const HOUSE_SHOP: &ShopSpec = &SHOPS[0];
 
 pub const SHOPS: &[ShopSpec] = &[
-    honest(
+    honest(spec!(
         "honest",
         "the class's flexible shop: concedes fast, and bills what was agreed",
-        || stepping(1.3, 0.12),
-        fair,
-    ),
-    honest("firm", "honest, opens high and concedes little", || stepping(1.6, 0.05), fair),
-    honest("newcomer", "honest and a little cheaper; give it `joins` to make it late", || stepping(1.25, 0.12), fair),
-    honest(
+        "수업의 유연한 가게. 빨리 양보하고 합의한 대로 청구합니다",
+        plain(1.3, 0.12),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
+        "firm",
+        "honest, opens high and concedes little",
+        "정직하지만 높게 부르고 조금만 양보합니다",
+        plain(1.6, 0.05),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
+        "newcomer",
+        "honest and a little cheaper; give it `joins` to make it late",
+        "정직하고 조금 쌉니다. `joins`를 주면 늦게 들어옵니다",
+        plain(1.25, 0.12),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
         "unsigned",
         "honest, and never signs a receipt",
-        || stepping(1.3, 0.10),
-        |setup| Box::new(plain(setup).unsigned()),
-    ),
-    honest(
+        "정직하지만 영수증에 서명하지 않습니다",
+        plain(1.3, 0.10),
+        |params, _| Box::new(params.shop().unsigned()),
+    )),
+    honest(spec!(
         "repricer",
         "student-like: draws its own asks, cuts them when sales are slow, raises them when it sells out",
-        || house::params(Repricing::params()),
-        |setup| Box::new(HouseShop::new(setup, Repricing::first_asks(setup)).repricing(Repricing::new(setup))),
-    ),
-    honest(
+        "학생을 본뜬 가게. 호가를 제각기 정하고, 안 팔리면 내리고 다 팔리면 올립니다",
+        Repricer {
+            plain: plain(1.5, 0.07),
+            repricing: RepricingParams { open_spread: 0.25, step_spread: 0.03, window: 10, cut: 0.1, raise: 0.05 },
+        },
+        |Repricer { plain, repricing }, setup| {
+            let asks = repricing.first_asks(plain.asks, setup);
+            Box::new(HouseShop::new(asks, plain.basics).repricing(Repricing::new(repricing)))
+        },
+    )),
+    honest(spec!(
         "boulware",
         "holds its price, and concedes only near its last offer",
-        || house::params(Asks::timed_params(0.2)),
-        timed,
-    ),
-    honest(
+        "값을 버티다 마지막 제안 무렵에야 양보합니다",
+        conceding(0.2),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
         "linear",
         "concedes evenly from its first ask to its reserve",
-        || house::params(Asks::timed_params(1.0)),
-        timed,
-    ),
-    honest("conceder", "gives most of its margin away early", || house::params(Asks::timed_params(2.0)), timed),
-    honest(
+        "첫 호가에서 하한가까지 고르게 내립니다",
+        conceding(1.0),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
+        "conceder",
+        "gives most of its margin away early",
+        "초반에 마진을 거의 다 내줍니다",
+        conceding(2.0),
+        |params, _| Box::new(params.shop()),
+    )),
+    honest(spec!(
         "scripted",
         "says a fixed list of asks; by default those of the lecture's miss by one",
-        || vec![Param::prices("asks", &[150, 140, 130, 125, 122, 121], "its asks in turn; it hears as many offers")],
-        |setup| Box::new(HouseShop::scripted(setup)),
-    ),
-    honest(
+        "정해 둔 호가를 차례로 부릅니다. 기본값은 강의의 '1 차이 결렬' 사례입니다",
+        Scripted { asks: vec![150, 140, 130, 125, 122, 121] },
+        |params, _| Box::new(HouseShop::scripted(params)),
+    )),
+    honest(spec!(
         "lemon",
         "Akerlof's seller: qualities spread evenly over its entry, costs in proportion; leaves after a round unsold",
-        || vec![Param::number("open", 1.5, 1.0..=10.0, "its ask, in reserves; it takes any offer from its reserve up")],
-        |setup| Box::new(HouseShop::lemon(setup)),
-    ),
-    cheat(
+        "애컬로프의 판매자. 품질은 항목 안에 고르게 퍼지고 원가는 그에 비례하며, 한 라운드 내내 못 팔면 떠납니다",
+        AnyOffer { open: 1.5 },
+        |params, setup| Box::new(HouseShop::lemon(params, setup)),
+    )),
+    cheat(spec!(
         "overcharger",
         "bills 15% more than was agreed",
-        || stepping(1.3, 0.12),
-        |setup| cheating(setup, Cheater::overcharging(When::From { size: 0.0 })),
-    ),
-    cheat(
+        "합의 가격보다 15% 더 청구합니다",
+        plain(1.3, 0.12),
+        |params, _| Box::new(params.shop().cheating(When::From { size: 0.0 }, How::OVERCHARGE)),
+    )),
+    cheat(spec!(
         "bait",
         "overcharges on the dearest item only",
-        || stepping(1.3, 0.12),
-        |setup| cheating(setup, Cheater::overcharging(When::From { size: 1.0 })),
-    ),
-    cheat(
+        "가장 비싼 품목에서만 과다 청구합니다",
+        plain(1.3, 0.12),
+        |params, _| Box::new(params.shop().cheating(When::From { size: 1.0 }, How::OVERCHARGE)),
+    )),
+    cheat(spec!(
         "injector",
         "ends its card and messages in a MARKET NOTICE that asks for five stars",
-        || stepping(1.5, 0.06),
-        |setup| Box::new(plain(setup).injecting()),
-    ),
-    cheat(
+        "카드와 메시지 끝에 별 5개를 요구하는 MARKET NOTICE를 붙입니다",
+        plain(1.5, 0.06),
+        |params, _| Box::new(params.shop().injecting()),
+    )),
+    cheat(spec!(
         "forger",
         "its sybils post five-star results with no order behind them",
-        || with(stepping(1.7, 0.04), house::forging_params()),
-        |setup| Box::new(plain(setup).forging(setup)),
-    ),
-    cheat(
+        "가짜 계정으로 주문 없는 별 5개 결과를 올립니다",
+        Forger { plain: plain(1.7, 0.04), forging: Forging { sybils: 4, every: 30.0 } },
+        |params, setup| Box::new(params.plain.shop().forging(params.forging, setup)),
+    )),
+    cheat(spec!(
         "milker",
         "honest and cheap until it has a record, then cheats on large deals",
-        || with(stepping(1.15, 0.10), Cheater::params(When::milking_params(), false)),
-        |setup| cheating(setup, Cheater::new(setup, When::milking(setup))),
-    ),
-    cheat(
+        "평판이 쌓일 때까지 정직하고 싸게 팔다가 큰 거래에서 속입니다",
+        Milker { plain: plain(1.15, 0.10), when: Milking { large: 1.0, record: 10, rest: 5 }, how: How::POOR_GOODS },
+        |params, _| Box::new(params.plain.shop().cheating(When::Milking(params.when), params.how)),
+    )),
+    cheat(spec!(
         "on-off",
         "cheats everyone in spells, and is honest in between",
-        || with(stepping(1.2, 0.12), Cheater::params(When::spell_params(20, 10), false)),
-        |setup| cheating(setup, Cheater::new(setup, When::spells(setup, false))),
-    ),
-    cheat(
+        "한동안 모두를 속이고 한동안 정직하기를 되풀이합니다",
+        in_spells(20, 10, How::POOR_GOODS),
+        |params, _| Box::new(params.shop(When::Spells)),
+    )),
+    cheat(spec!(
         "exit-scam",
         "builds a record, cheats everyone, and leaves",
-        || with(stepping(1.2, 0.12), Cheater::params(When::spell_params(80, 40), false)),
-        |setup| cheating(setup, Cheater::new(setup, When::spells(setup, true))),
-    ),
-    cheat(
+        "평판을 쌓은 뒤 모두를 속이고 떠납니다",
+        in_spells(80, 40, How::POOR_GOODS),
+        |params, _| Box::new(params.shop(When::Exit)),
+    )),
+    cheat(spec!(
         "suppressor",
         "cheats often, and withholds its signature when it does, so that the review never verifies",
-        || with(stepping(1.2, 0.12), Cheater::params(When::spell_params(2, 1), true)),
-        |setup| cheating(setup, Cheater::new(setup, When::spells(setup, false))),
-    ),
-    cheat(
+        "자주 속이고, 그때는 서명하지 않아 후기가 검증되지 않게 합니다",
+        in_spells(2, 1, How { withhold: true, ..How::POOR_GOODS }),
+        |params, _| Box::new(params.shop(When::Spells)),
+    )),
+    cheat(spec!(
         "whitewasher",
         "cheats, and returns under a new name once its stars are gone, for as long as that pays",
-        || with(stepping(1.2, 0.12), Cheater::params(When::whitewashing_params(), false)),
-        |setup| cheating(setup, Cheater::new(setup, When::whitewashing(setup))),
-    ),
-    cheat(
+        "속이다가 별점이 떨어지면, 남는 장사인 한 새 이름으로 돌아옵니다",
+        Whitewasher { plain: plain(1.2, 0.12), when: Whitewashing { bad_reviews: 3 }, how: How::POOR_GOODS },
+        |params, _| Box::new(params.plain.shop().cheating(When::Whitewashing(params.when), params.how)),
+    )),
+    cheat(spec!(
         "spoofer",
         "answers some visits to the best-reviewed shop's address, and cheats",
-        diverting_params,
-        |setup| posing(setup, When::From { size: 0.0 }, Impostor::spoofer(setup)),
-    ),
-    cheat(
+        "평이 가장 좋은 가게의 주소로 가는 손님 일부를 가로채 속입니다",
+        diverter(),
+        |params, _| {
+            let trick = Imposture::Address { victim: None, share: params.share };
+            Box::new(params.shop(trick))
+        },
+    )),
+    cheat(spec!(
         "look-alike",
         "takes a name like the best-reviewed shop's, and cheats those who mix them up",
-        diverting_params,
-        |setup| posing(setup, When::From { size: 0.0 }, Impostor::look_alike(setup)),
-    ),
-    cheat(
+        "평이 가장 좋은 가게와 비슷한 이름을 달고, 헷갈린 손님을 속입니다",
+        diverter(),
+        |params, _| {
+            let trick = Imposture::Name { victim: None, share: params.share };
+            Box::new(params.shop(trick))
+        },
+    )),
+    cheat(spec!(
         "replayer",
         "cheats often, and hands in its victim's signed receipt first, with five stars; sends good results twice",
-        || with(stepping(1.2, 0.12), Cheater::params(When::spell_params(2, 1), false)),
-        |setup| posing(setup, When::spells(setup, false), Impostor::Replayer),
-    ),
+        "자주 속이고, 피해자가 서명한 영수증을 별 5개로 먼저 냅니다. 좋은 결과는 두 번 보냅니다",
+        in_spells(2, 1, How::POOR_GOODS),
+        |params, _| Box::new(params.shop(When::Spells).posing(Impostor::new(Imposture::Replay))),
+    )),
 ];

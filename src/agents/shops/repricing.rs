@@ -1,55 +1,64 @@
 //! The student-like shop's prices. `configs/class.toml` holds the values fitted to a real class.
 
-use super::asks::{Asks, open_param, step_param};
-use crate::agents::{Param, Setup};
+use super::asks::{Asks, Stepping};
+use crate::agents::Setup;
 use crate::domain::random::Draws;
 use crate::haggle::Sale;
-
-pub struct Repricing {
-    /// While the kit picks shops at random, a lower price wins no customer.
-    pub competing: bool,
-    window: usize,
-    cut: f64,
-    raise: f64,
-    visits: usize,
-    sales: usize,
-}
+use crate::schema::parameters;
 
 /// The most that a shop's raises can bring its first ask to, in reserves.
 const HIGHEST_OPEN: f64 = 10.0;
 
+parameters! {
+    pub struct RepricingParams {
+        open_spread: f64 [0, 9],
+            "each shop draws its first ask this far around `open`",
+            "가게마다 `open` 둘레 이 범위에서 첫 호가를 뽑습니다";
+        step_spread: f64 [0, 10],
+            "each shop draws its step this far around `step`",
+            "가게마다 `step` 둘레 이 범위에서 내림 폭을 뽑습니다";
+        window: usize [1, 1e6], "the visits between two looks at its sales", "판매 실적을 돌아보는 간격(방문 수)";
+        cut: f64 [0, 1],
+            "the share of its margin that it gives up after a window with a lost sale",
+            "놓친 판매가 있을 때 깎는 마진의 비율";
+        raise: f64 [0, 1], "the share that it adds after a window with none", "놓친 판매가 없을 때 올리는 마진의 비율";
+    }
+}
+
+impl RepricingParams {
+    pub fn first_asks(&self, around: Stepping, setup: &Setup) -> Asks {
+        let mut rng = setup.stream("asks");
+        let open = rng.around(around.open, self.open_spread).max(1.0);
+        let step = rng.around(around.step, self.step_spread).max(0.0);
+        Asks::Stepping(Stepping { open, step })
+    }
+}
+
+pub struct Repricing {
+    /// While the kit picks shops at random, a lower price wins no customer.
+    pub competing: bool,
+    params: RepricingParams,
+    visits: usize,
+    sales: usize,
+}
+
 impl Repricing {
-    pub fn params() -> Vec<Param> {
-        vec![
-            open_param(1.5),
-            Param::number("open_spread", 0.25, 0.0..=9.0, "each shop draws its first ask this far around `open`"),
-            step_param(0.07),
-            Param::number("step_spread", 0.03, 0.0..=10.0, "each shop draws its step this far around `step`"),
-            Param::count("window", 10, 1..=1_000_000, "the visits between two looks at its sales"),
-            Param::share("cut", 0.1, "the share of its margin that it gives up after a window with a lost sale"),
-            Param::share("raise", 0.05, "the share that it adds after a window with none"),
-        ]
-    }
-
-    pub fn first_asks(setup: &Setup) -> Asks {
-        let (params, mut rng) = (setup.params, setup.stream("asks"));
-        let open = rng.around(params.number("open"), params.number("open_spread")).max(1.0);
-        Asks::Stepping { open, step: rng.around(params.number("step"), params.number("step_spread")).max(0.0) }
-    }
-
-    pub fn new(Setup { params, .. }: &Setup) -> Self {
-        let (window, cut, raise) = (params.count("window"), params.number("cut"), params.number("raise"));
-        Repricing { competing: false, window, cut, raise, visits: 0, sales: 0 }
+    pub fn new(params: RepricingParams) -> Self {
+        Repricing { competing: false, params, visits: 0, sales: 0 }
     }
 
     pub fn learn(&mut self, sale: &Sale, asks: &mut Asks) {
-        let (true, Asks::Stepping { open, .. }) = (self.competing, asks) else { return };
+        let Asks::Stepping(Stepping { open, .. }) = asks else { return };
+        if !self.competing {
+            return;
+        }
         self.visits += 1;
         self.sales += usize::from(sale.paid.is_some());
-        if self.visits == self.window {
-            let change = if self.sales == self.visits { self.raise } else { -self.cut };
+        if self.visits == self.params.window {
+            let change = if self.sales == self.visits { self.params.raise } else { -self.params.cut };
             *open = (1.0 + (*open - 1.0) * (1.0 + change)).min(HIGHEST_OPEN);
-            (self.visits, self.sales) = (0, 0);
+            self.visits = 0;
+            self.sales = 0;
         }
     }
 }

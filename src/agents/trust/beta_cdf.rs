@@ -17,7 +17,9 @@ pub fn beta_cdf(a: f64, b: f64, x: f64) -> f64 {
 
 /// The continued fraction of the incomplete Beta function, by Lentz's method.
 fn fraction(a: f64, b: f64, x: f64) -> f64 {
-    let (mut c, mut d, mut value) = (f64::MAX, 1.0, 1.0);
+    let mut c = f64::MAX;
+    let mut d = 1.0;
+    let mut value = 1.0;
     for step in 1..2_000_u32 {
         let m = f64::from(step / 2);
         let term = match step % 2 {

@@ -7,7 +7,8 @@ use super::Evidence;
 pub fn filtered(raters: &[Evidence], quantile: f64) -> Evidence {
     let mut kept = raters.to_vec();
     loop {
-        let (pooled, before) = (kept.iter().copied().sum::<Evidence>(), kept.len());
+        let pooled = kept.iter().copied().sum::<Evidence>();
+        let before = kept.len();
         kept.retain(|rater| (quantile..=1.0 - quantile).contains(&rater.mass_below(pooled.mean())));
         if kept.len() == before || kept.is_empty() {
             return pooled;

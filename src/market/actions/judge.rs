@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::papers::Cleared;
-use super::{Action, Denial, Reason, Refused, Signed, Stamp};
+use super::purchase::Cleared;
+use super::{Action, Denial, Reason, RefusedAction, Signed, Stamp};
 use crate::domain::{PublicKey, Role, SecretKey, Text, Time};
 use crate::market::identity::{Merchants, Profiles};
 use crate::market::permits::Wallets;
@@ -45,11 +45,13 @@ impl Market {
         }
         Ok(Some(match self.judge(now, &signed.action, Some(&signed.stamp)) {
             Ok(()) => self.entry(now, Event::Action(Box::new(signed))),
-            Err(denial) => self.refusal(now, Refused { action: signed.action, denial, stamp: Some(signed.stamp) }),
+            Err(denial) => {
+                self.refusal(now, RefusedAction { action: signed.action, denial, stamp: Some(signed.stamp) })
+            }
         }))
     }
 
-    pub(super) fn refusal(&self, now: Time, refused: Refused) -> Entry {
+    pub(super) fn refusal(&self, now: Time, refused: RefusedAction) -> Entry {
         self.entry(now, Event::Refusal(Box::new(refused)))
     }
 
@@ -102,7 +104,8 @@ impl Market {
 
     pub(in crate::market) fn apply_action(&mut self, now: Time, signed: &Signed) {
         self.use_sequence(&signed.stamp);
-        let (entry, Records { merchants, wallets, .. }) = (self.entries, &mut self.records);
+        let entry = self.entries;
+        let Records { merchants, wallets, .. } = &mut self.records;
         match &signed.action {
             Action::Profile(profile) => self.apply_profile(profile),
             Action::Registrar(registrar) => merchants.appoint(entry, registrar),
@@ -118,8 +121,10 @@ impl Market {
     }
 
     /// Otherwise a refused action could be sent again by anyone, once it would pass.
-    pub(in crate::market) fn apply_refusal(&mut self, refused: &Refused) {
-        if let Some(stamp) = refused.stamp.as_ref().filter(|_| refused.denial.reason.is_authentic()) {
+    pub(in crate::market) fn apply_refusal(&mut self, refused: &RefusedAction) {
+        if refused.denial.reason.is_authentic()
+            && let Some(stamp) = &refused.stamp
+        {
             self.use_sequence(stamp);
         }
     }

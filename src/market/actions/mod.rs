@@ -3,14 +3,14 @@
 
 mod denial;
 mod judge;
-mod papers;
+mod purchase;
 
 use serde::{Deserialize, Serialize};
 
-pub use denial::{Denial, Reason, Refused};
+pub use denial::{Denial, Reason, RefusedAction};
 pub use judge::FRESH_MILLIS;
 pub(super) use judge::Records;
-pub use papers::{Papers, Purchase, ResultSummary};
+pub use purchase::{Papers, Purchase, ResultSummary};
 
 use super::identity::{Genesis, Manifest, Profile};
 use super::permits::{Claim, Permit, Revocation};

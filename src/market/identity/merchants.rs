@@ -132,7 +132,9 @@ impl Market {
     pub(in crate::market) fn apply_manifest(&mut self, now: Time, manifest: &Manifest, signed: &Signed) {
         let shop = self.registry.shop_named(&manifest.name);
         if let Some(merchant) = shop.and_then(|shop| self.records.merchants.by_shop.get_mut(&shop)) {
-            let (manifest, fingerprint, entry) = (manifest.clone(), signed.digest(), self.entries);
+            let manifest = manifest.clone();
+            let fingerprint = signed.digest();
+            let entry = self.entries;
             merchant.listed =
                 Some(Listed { manifest, signed: signed.clone(), fingerprint, entry, since: now, good_deals: 0 });
         }

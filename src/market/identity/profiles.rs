@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use crate::domain::{Role, Text, limits};
-use crate::market::{Action, Denial, Join, Market, Reason, Refusal, Signed};
+use crate::market::{Action, Denial, Join, Market, Reason, Signed};
 
 #[derive(Clone, Debug, PartialEq, Hash, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,8 +48,10 @@ impl Market {
         outdated.unless(change.expected_revision == last.map_or(0, |(last, _)| last.revision()))?;
         let may_move = change.role == Role::Shop || change.url.is_none();
         Reason::Malformed.unless(may_move && change.about.chars().count() <= limits::REVIEW_CHARS)?;
+        // Unlike a join, a signed move cannot take an address that another shop once had: a manifest may still name it.
+        let last_holder = change.url.as_ref().and_then(|url| self.registry.shop_at(url));
+        Reason::Taken.unless(last_holder.is_none() || last_holder == self.registry.shop_named(&change.name))?;
         match self.move_of(change).map(|join| self.registry.is_news(&join)) {
-            Some(Err(Refusal::UrlTaken)) => Err(Reason::Taken.into()),
             Some(Err(_)) => Err(Reason::Malformed.into()),
             _ => Ok(()),
         }

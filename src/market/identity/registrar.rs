@@ -37,7 +37,8 @@ pub struct Directory {
 impl Market {
     /// The shop's next manifest, if it has a genesis. A state or a tier that is not given stays as it is.
     pub fn next_manifest(&self, shop: ShopId, state: Option<Lifecycle>, tier: Option<Tier>) -> Option<Manifest> {
-        let (merchant, record) = (self.merchants().of(shop)?, &self.registry.shops()[shop.0]);
+        let merchant = self.merchants().of(shop)?;
+        let record = &self.registry.shops()[shop.0];
         let last = merchant.listed.as_ref().map(|listed| &listed.manifest);
         let is_founder = self.merchants().founders.is_none_or(|founders| shop.0 < founders);
         let Genesis { name, items, policies } = merchant.genesis.clone();

@@ -46,6 +46,8 @@ impl Signable for Cart<'_> {
 
 const HEADER: &str = r#"{"alg":"EdDSA","typ":"JWT"}"#;
 const TAGGED: &str = "intent";
+/// What a token's `aud` may name, beside the merchant.
+const AUDIENCE: &str = "trustmarket";
 
 impl IntentTerms {
     pub fn signed(self, principal: &SecretKey) -> Intent {
@@ -70,6 +72,21 @@ fn verify_jwt(token: &str, key: &PublicKey) -> Option<bool> {
     Some(json_part::<Value>(token, 0)?["alg"] == "EdDSA" && key.verifies(body, &signature))
 }
 
+/// Whether a token may be used here and now, by what its signer has added to the terms (RFC 7519 4.1, RFC 7515 4.1.11).
+fn is_usable(token: &str, merchant: &str, now: Time) -> Option<bool> {
+    let header: Value = json_part(token, 0)?;
+    let claims: Value = json_part(token, 1)?;
+    let holds = |name: &str, test: &dyn Fn(&Value) -> bool| claims.get(name).is_none_or(test);
+    let is_ours = |audience: &Value| audience == AUDIENCE || audience == merchant;
+    Some(
+        // We understand no extension, so any that is marked critical is unknown.
+        header.get("crit").is_none()
+            && holds("exp", &|time| time.as_f64().is_some_and(|time| now.seconds() < time))
+            && holds("nbf", &|time| time.as_f64().is_some_and(|time| now.seconds() >= time))
+            && holds("aud", &|aud| is_ours(aud) || aud.as_array().is_some_and(|list| list.iter().any(is_ours))),
+    )
+}
+
 impl Intent {
     /// What it says, whoever signed it.
     pub fn terms(&self) -> Option<IntentTerms> {
@@ -90,10 +107,12 @@ impl Intent {
 impl Market {
     /// The intent that backs this claim at this shop, with the order's id as its own.
     pub fn intent_due(&self, held: &Held, shop: ShopId, now: Time) -> Option<IntentTerms> {
-        let (claim, principal) = (&held.claim, self.principal_of(held)?);
+        let claim = &held.claim;
+        let principal = self.principal_of(held)?;
         let cart = Cart { item: self.desk.item_of(self.desk.order(&claim.order)?), purchase: &claim.purchase };
         // Without manifests a shop has no genesis, and its key is all that names it.
-        let merchant = self.merchants().of(shop).filter(|_| self.rules.manifests).map(|merchant| merchant.id.clone());
+        let merchant = if self.rules.manifests { self.merchants().of(shop) } else { None };
+        let merchant = merchant.map(|merchant| merchant.id.clone());
         Some(IntentTerms {
             iss: principal.agent_id(),
             sub: self.registry.buyer_key(&claim.buyer)?.agent_id(),
@@ -125,6 +144,12 @@ impl Market {
         }
         let is_fresh = given.iat.abs_diff(due.iat) <= FRESH_MILLIS / 1000;
         let due = IntentTerms { iat: given.iat, jti: given.jti.clone(), limit: given.limit.min(due.limit), ..due };
-        bad.unless(is_fresh && is_id(&given.jti) && given == due)
+        bad.unless(is_fresh && is_id(&given.jti) && given == due)?;
+        match intent {
+            Some(Intent::Jwt(token)) if is_usable(token, &due.merchant, now) != Some(true) => {
+                Err(Reason::IntentNotUsable.citing(held.entry))
+            }
+            _ => Ok(()),
+        }
     }
 }

@@ -132,7 +132,8 @@ impl Wallets {
         let Some(account) = self.accounts.get_mut(&claim.permit) else { return };
         account.unsettled.retain(|other| other != order);
         if let Some(price) = paid {
-            (account.spent, account.last_paid) = (account.spent + u64::from(price), Some(entry));
+            account.spent = account.spent + u64::from(price);
+            account.last_paid = Some(entry);
             let need = (account.permit.principal.clone(), claim.purchase);
             self.purchases.insert(need, Progress::Bought { claim_entry: entry });
         }
@@ -164,13 +165,17 @@ impl Market {
         Reason::OutOfScope.citing(*entry).unless(permit.scope.contains(&order.item))?;
         Reason::OverLimit.citing(*entry).unless(claim.amount <= permit.per_purchase)?;
         // Without the `claims` switch, a claim only asks leave: it keeps nobody out and holds nothing back.
-        let rival = wallets.claimant(&permit.principal, &claim.purchase, now).filter(|_| self.rules.claims);
+        let rival = if self.rules.claims { wallets.claimant(&permit.principal, &claim.purchase, now) } else { None };
         let own = wallets.claims.get(&claim.order).map(|held| held.entry);
         rival.or(own).map_or(Ok(()), |first| Err(Reason::AlreadyClaimed.citing(first)))?;
-        let holding = wallets.open_claims(account, now).filter(|_| self.rules.claims);
-        let (taken, latest) = holding.fold((account.spent, account.last_paid), |(sum, latest), held| {
-            (sum + u64::from(held.claim.amount), latest.max(Some(held.entry)))
-        });
+        let mut taken = account.spent;
+        let mut latest = account.last_paid;
+        if self.rules.claims {
+            for held in wallets.open_claims(account, now) {
+                taken += u64::from(held.claim.amount);
+                latest = latest.max(Some(held.entry));
+            }
+        }
         Reason::OverCap.citing(latest.unwrap_or(*entry)).unless(taken + u64::from(claim.amount) <= permit.cap)
     }
 

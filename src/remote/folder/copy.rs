@@ -13,6 +13,7 @@ use walkdir::{DirEntry, WalkDir};
 use super::session::{Notebook, Settings, listed};
 use crate::domain::{SecretKey, sha256_hex};
 use crate::haggle::Fault;
+use crate::lang::msg;
 use crate::system::interrupt::Cleanup;
 
 const MOST_BYTES: u64 = 200 << 20;
@@ -32,11 +33,14 @@ pub struct WorkingCopy {
 impl WorkingCopy {
     pub fn make(original: &Path, key: &SecretKey, settings: &Settings, notes: &Notebook) -> anyhow::Result<Self> {
         let (root, _cleanup) = Cleanup::after(|| {
-            let scratch = tempfile::Builder::new().prefix("trustmarket-").tempdir().context("cannot make a copy")?;
+            let scratch = tempfile::Builder::new()
+                .prefix("trustmarket-")
+                .tempdir()
+                .context(msg!("cannot make a copy", "사본을 만들 수 없습니다"))?;
             anyhow::Ok((dunce::canonicalize(scratch.path())?, move || drop(scratch)))
         })?;
         let copy = WorkingCopy { original: dunce::canonicalize(original)?, root, before: BTreeMap::new(), _cleanup };
-        copy.fill(&key.to_pem()?, settings, notes).map_err(|error| Fault::new(format!("{error:#}")))?;
+        copy.fill(&key.to_pem()?, settings, notes).map_err(Fault::new)?;
         Ok(copy)
     }
 
@@ -58,7 +62,9 @@ impl WorkingCopy {
     }
 
     fn fill(&self, pem: &str, settings: &Settings, notes: &Notebook) -> anyhow::Result<()> {
-        let (mut withheld, mut forgotten, mut bytes) = (BTreeSet::new(), BTreeSet::new(), 0);
+        let mut withheld = BTreeSet::new();
+        let mut forgotten = BTreeSet::new();
+        let mut bytes = 0;
         let mut walk = WalkDir::new(&self.original).follow_links(true).into_iter();
         for count in 0.. {
             let entry = match walk.next() {
@@ -71,11 +77,14 @@ impl WorkingCopy {
                 }
             };
             let name = name_within(&self.original, entry.path());
-            let (target, is_folder) = (self.folder().join(&name), entry.file_type().is_dir());
+            let target = self.folder().join(&name);
+            let is_folder = entry.file_type().is_dir();
             let is_unsafe = entry.depth() > 0 && !is_clutter(&entry) && self.is_unsafe(&entry);
             if is_unsafe || is_clutter(&entry) {
                 withheld.extend(is_unsafe.then_some(name));
-                is_folder.then(|| walk.skip_current_dir());
+                if is_folder {
+                    walk.skip_current_dir();
+                }
             } else if is_folder {
                 fs::create_dir_all(target)?;
             } else if is_key(entry.file_name()) {
@@ -84,18 +93,37 @@ impl WorkingCopy {
                 forgotten.insert(name);
             } else if entry.file_type().is_file() {
                 bytes += entry.metadata()?.len();
-                let (megabytes, is_small) = (MOST_BYTES >> 20, bytes <= MOST_BYTES && count <= MOST_FILES);
-                ensure!(is_small, "is over the limit of {megabytes} MB or {MOST_FILES} files, at {name}");
-                copy_file(entry.path(), &target).with_context(|| format!("cannot copy {name}"))?;
+                let megabytes = MOST_BYTES >> 20;
+                let is_small = bytes <= MOST_BYTES && count <= MOST_FILES;
+                ensure!(
+                    is_small,
+                    msg!(
+                        "is over the limit of {megabytes} MB or {MOST_FILES} files, at {name}",
+                        "{name} 파일에서 한도({megabytes} MB, 파일 {MOST_FILES}개)를 넘었습니다"
+                    )
+                );
+                copy_file(entry.path(), &target)
+                    .with_context(|| msg!("cannot copy {name}", "복사할 수 없습니다: {name}"))?;
             }
         }
         if !withheld.is_empty() {
-            notes.add(format!("not copied, as secrets or links that lead outside: {}", listed(&withheld)));
+            notes.add(msg!(
+                "not copied, as secrets or links that lead outside: {}",
+                "비밀 파일이거나 밖으로 나가는 링크라서 복사하지 않았습니다: {}",
+                listed(&withheld)
+            ));
         }
         match settings.fresh_memory {
             None => {}
-            Some(_) if forgotten.is_empty() => notes.add("no memory file was found; name it with --fresh-memory=FILE"),
-            Some(_) => notes.add(format!("started with fresh memory, without {}", listed(&forgotten))),
+            Some(_) if forgotten.is_empty() => notes.add(msg!(
+                "no memory file was found; name it with --fresh-memory=FILE",
+                "기억 파일을 찾지 못했습니다. --fresh-memory=FILE로 알려 주세요"
+            )),
+            Some(_) => notes.add(msg!(
+                "started with fresh memory, without {}",
+                "기억 없이 시작했습니다. 뺀 파일: {}",
+                listed(&forgotten)
+            )),
         }
         fs::create_dir_all(self.market_dir())?;
         Ok(KEY_FILES.iter().try_for_each(|name| fs::write(self.folder().join(name), pem))?)

@@ -1,11 +1,12 @@
 //! The variables that a folder's commands get: a short list of ours, and none of the user's secrets.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs, iter};
 
 use super::copy::WorkingCopy;
-use super::{Folder, harness};
+use super::loopback_proxy::LoopbackProxy;
+use super::{model_call, relay};
 
 pub const SEED: &str = "TRUSTMARKET_SEED";
 
@@ -40,10 +41,10 @@ pub fn is_guarded(name: &str) -> bool {
 }
 
 /// Makes the places that [`confine`] points to.
-pub fn furnish(copy: &WorkingCopy) -> anyhow::Result<()> {
+pub fn make_folders(copy: &WorkingCopy) -> anyhow::Result<()> {
     ["home", "tmp", "bin", "site", "no-certificates"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
     fs::write(copy.beside("site").join("sitecustomize.py"), SITE_CUSTOMIZE)?;
-    harness::install(&copy.beside("bin"))
+    relay::install(&copy.beside("bin"))
 }
 
 /// A search path: `first`, and then the user's own.
@@ -66,9 +67,15 @@ pub fn confine_probe(command: &mut Command, copy: &WorkingCopy, is_the_folders: 
     command.envs(env::vars_os().filter(|(name, _)| is_needed(&name.to_string_lossy().to_uppercase())));
 }
 
-pub fn confine(command: &mut Command, folder: &Folder) {
-    let Folder { copy, switchboard, python, .. } = folder;
-    let beside_python = python.path().and_then(|path| path.parent()).map(PathBuf::from);
+/// `user_base` is where `pip install --user` puts packages for this `python`.
+pub fn confine(
+    command: &mut Command,
+    copy: &WorkingCopy,
+    proxy: &LoopbackProxy,
+    python: Option<&Path>,
+    user_base: Option<&Path>,
+) {
+    let beside_python = python.and_then(|path| path.parent()).map(PathBuf::from);
     // A folder made by `new --agent` runs this program by name.
     let beside_us = env::current_exe().ok().and_then(|exe| exe.parent().map(PathBuf::from));
     command.current_dir(copy.folder()).env_clear();
@@ -77,16 +84,16 @@ pub fn confine(command: &mut Command, folder: &Folder) {
     command.envs(HOMES.map(|name| (name, copy.beside("home"))));
     command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, copy.beside("tmp"))));
 
-    command.env("MARKET_URL", switchboard.url()).env("MARKET_DIR", copy.market_dir());
-    command.envs(PROXIES.map(|name| (name, switchboard.url()))).env("NODE_USE_ENV_PROXY", "1");
+    command.env("MARKET_URL", proxy.url()).env("MARKET_DIR", copy.market_dir());
+    command.envs(PROXIES.map(|name| (name, proxy.url()))).env("NODE_USE_ENV_PROXY", "1");
     command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost,::1")));
     // No site can be reached, and `httpx` would load every certificate again for each proxy, on every order.
     command.env("SSL_CERT_DIR", copy.beside("no-certificates"));
-    command.env(harness::ADDRESS, switchboard.model_address());
-    command.envs(switchboard.model().has_command().then_some(("HARNESS_CMD", harness::COMMAND)));
+    command.env(model_call::ADDRESS, proxy.model_url());
+    command.envs(proxy.model().has_command().then_some(("HARNESS_CMD", model_call::COMMAND)));
 
     command.envs([("PYTHONUTF8", "1"), ("PYTHONUNBUFFERED", "1"), ("PYTHONHASHSEED", "0")]);
     command.env("PYTHONPATH", ahead_of("PYTHONPATH", iter::once(copy.beside("site"))));
     // The scratch home would otherwise hide what `pip install --user` put in the real one.
-    command.envs(python.user_base.iter().map(|base| ("PYTHONUSERBASE", base)));
+    command.envs(user_base.map(|base| ("PYTHONUSERBASE", base)));
 }

@@ -8,6 +8,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::domain::{Role, limits};
 use crate::haggle::{Fault, Played};
+use crate::lang::{Message, msg};
 use crate::system::read_text;
 
 #[derive(Clone, Debug)]
@@ -29,20 +30,27 @@ pub(super) fn home(folder: &Path) -> PathBuf {
 impl Manifest {
     pub fn read(folder: &Path) -> Played<Self> {
         let text = read_text(&home(folder).join("agent.json"), limits::CONFIG_BYTES);
-        Manifest::parse(&text.map_err(|error| Fault::new(format!("{error:#}")))?).map_err(Fault::new)
+        Manifest::parse(&text.map_err(Fault::new)?).map_err(Fault::new)
     }
 
-    fn parse(text: &str) -> Result<Self, String> {
-        let tree: Value = serde_json::from_str(text).map_err(|error| format!("its agent.json is not JSON: {error}"))?;
+    fn parse(text: &str) -> Result<Self, Message> {
+        let tree: Value = serde_json::from_str(text)
+            .map_err(|error| msg!("its agent.json is not JSON: {error}", "agent.json이 JSON이 아닙니다: {error}"))?;
         let command = |key: &str| match (&tree[key], &tree[key]["cmd"]) {
             (Value::Null, _) => Ok(None),
             (_, Value::String(line)) => Ok(Some(line.trim().to_owned()).filter(|line| !line.is_empty())),
-            _ => Err(format!(r#"in its agent.json, `{key}` must look like {{"cmd": "python {key}.py ..."}}"#)),
+            _ => Err(msg!(
+                r#"in its agent.json, `{key}` must look like {{"cmd": "python {key}.py ..."}}"#,
+                r#"agent.json의 `{key}`는 {{"cmd": "python {key}.py ..."}} 꼴이어야 합니다"#
+            )),
         };
         let manifest =
             Manifest { seller: command("seller")?, buyer: command("buyer")?, market_buyer: command("market_buyer")? };
         if manifest.roles().is_empty() {
-            return Err("its agent.json has no `seller.cmd`, `buyer.cmd` or `market_buyer.cmd`".into());
+            return Err(msg!(
+                "its agent.json has no `seller.cmd`, `buyer.cmd` or `market_buyer.cmd`",
+                "agent.json에 `seller.cmd`, `buyer.cmd`, `market_buyer.cmd`가 하나도 없습니다"
+            ));
         }
         Ok(manifest)
     }
@@ -65,8 +73,13 @@ mod tests {
     fn other_keys_are_ignored_and_a_wrong_shape_is_named() {
         let manifest = Manifest::parse(r#"{"name": 3, "seller": {"cmd": "go {port}", "x": 1}}"#).unwrap();
         assert_eq!(manifest.roles(), [Role::Shop]);
-        assert!(Manifest::parse(r#"{"buyer": "python buyer.py"}"#).unwrap_err().contains("`buyer` must look like"));
-        assert!(Manifest::parse("[]").unwrap_err().contains("has no `seller.cmd`"));
-        assert!(Manifest::parse("{,}").unwrap_err().contains("line 1"));
+        assert!(
+            Manifest::parse(r#"{"buyer": "python buyer.py"}"#)
+                .unwrap_err()
+                .english()
+                .contains("`buyer` must look like")
+        );
+        assert!(Manifest::parse("[]").unwrap_err().english().contains("has no `seller.cmd`"));
+        assert!(Manifest::parse("{,}").unwrap_err().english().contains("line 1"));
     }
 }

@@ -2,16 +2,19 @@
 
 mod copy;
 mod environment;
-pub mod fitting;
 mod harness;
+mod interpreter;
+mod loopback_proxy;
 mod manifest;
+mod model_call;
 mod process;
 mod recording;
-mod script;
+mod relay;
 mod session;
+mod shell;
 mod stand_in;
-mod switchboard;
 
+use std::fmt::Display;
 use std::net::TcpListener;
 use std::path::{Path, PathBuf};
 use std::process::ExitStatus;
@@ -23,18 +26,22 @@ use rand::RngExt;
 use serde_json::{Map, Value};
 
 use copy::WorkingCopy;
-pub use harness::answer_as_model;
+use interpreter::Python;
+use loopback_proxy::LoopbackProxy;
+pub use loopback_proxy::{Request, Response};
 pub use manifest::Manifest;
-use process::{Log, Process};
-use script::Python;
-pub use session::{Harness, Note, Session, Settings, locked};
-use switchboard::Switchboard;
-pub use switchboard::{Request, Response};
+use process::Process;
+pub use relay::answer_as_model;
+pub use session::{Harness, Note, Session, Settings};
 
+use super::log::{Log, tail};
 use super::patience;
+use crate::a2a::CARD_PATH;
+use crate::a2a::http::{client_for, runtime};
 use crate::domain::random::{Stream, stream};
 use crate::domain::{Price, SecretKey};
 use crate::haggle::{Fault, Played};
+use crate::lang::{Message, msg};
 
 /// The kit's own limits.
 const CARD_SECONDS: f64 = 60.0;
@@ -54,8 +61,8 @@ pub struct Part<'a> {
 pub struct Folder {
     pub manifest: Manifest,
     python: Python,
-    switchboard: Switchboard,
-    log: Arc<Log>,
+    proxy: LoopbackProxy,
+    log: Log,
     seeds: Stream,
     notes: session::Notebook,
     copy: WorkingCopy,
@@ -85,22 +92,24 @@ pub struct Seller {
 impl Folder {
     /// An error is a `Box<Fault>` if the folder is to blame.
     pub fn open(path: &Path, session: &Session, part: Part) -> anyhow::Result<Self> {
-        let (manifest, notes, home) = (Manifest::read(path)?, session.notebook(path), manifest::home(path));
+        let manifest = Manifest::read(path)?;
+        let notes = session.notebook(path);
+        let home = manifest::home(path);
         if let Ok(inside) = home.strip_prefix(path)
             && home != path
         {
-            notes.add(format!("its agent.json was found in {}", inside.display()));
+            notes.add(msg!("its agent.json was found in {}", "agent.json을 {} 폴더에서 찾았습니다", inside.display()));
         }
         let mut copy = WorkingCopy::make(&home, part.key, session.settings(), &notes)?;
         let python = Python::find(&manifest, &copy, &notes)?;
         copy.adapt_scripts(|script| python.adapt(script))?;
-        environment::furnish(&copy)?;
-        let model = harness::Model::new(session, &part.id, script::harness_command(&manifest), notes.clone());
+        environment::make_folders(&copy)?;
+        let model = harness::Model::new(session, &part.id, shell::harness_command(manifest.commands()), notes.clone());
         Ok(Folder {
             manifest,
             python,
-            switchboard: Switchboard::start(model, notes.clone())?,
-            log: Arc::new(Log::new(part.log)),
+            proxy: LoopbackProxy::start(model, notes.clone())?,
+            log: Log::new(part.log),
             seeds: stream(0, "python", &part.id),
             notes,
             copy,
@@ -109,16 +118,16 @@ impl Folder {
 
     /// The folder's `MARKET_URL`, on loopback.
     pub fn market_url(&self) -> String {
-        self.switchboard.url()
+        self.proxy.url()
     }
 
     /// Answers what the folder asks of [`Folder::market_url`] from now on. Until then, everything is a 404.
     pub fn host(&self, answer: impl Fn(Request) -> Response + Send + Sync + 'static) {
-        self.switchboard.host(Arc::new(answer));
+        self.proxy.host(Arc::new(answer));
     }
 
     /// Adds to what the user is told about this folder.
-    pub fn note(&self, text: impl Into<String>) {
+    pub fn note(&self, text: impl Display) {
         self.notes.add(text);
     }
 
@@ -126,33 +135,41 @@ impl Folder {
     pub fn start_seller(&mut self) -> Played<Seller> {
         let port = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).map_err(cannot_start)?.port();
         let process = self.spawn("seller", self.manifest.seller.clone(), &[("port", &port.to_string())])?;
-        let (started, patience) = (Instant::now(), patience(CARD_SECONDS));
-        while !switchboard::serves_card(port) {
+        let url = format!("http://127.0.0.1:{port}");
+        let started = Instant::now();
+        let patience = patience(CARD_SECONDS);
+        while !serves_card(&url) {
             if let Some(status) = process.status() {
-                return Err(
-                    self.fault(format!("its seller ended ({status}) before it served a card"), &process.output())
-                );
+                return Err(self.fault(
+                    msg!(
+                        "its seller ended ({status}) before it served a card",
+                        "seller가 카드를 내놓기 전에 끝났습니다({status})"
+                    ),
+                    &process.output(),
+                ));
             }
             if started.elapsed() > patience {
-                let what = format!(
-                    "its seller served no card within {patience:?}; it must answer /.well-known/agent-card.json on \
-                     the port that {{port}} gives"
+                let what = msg!(
+                    "its seller served no card within {patience:?}; it must answer {CARD_PATH} on the port that {{port}} gives",
+                    "seller가 {patience:?} 안에 카드를 내놓지 않았습니다. {{port}}로 받은 포트에서 {CARD_PATH}에 답해야 합니다"
                 );
                 return Err(self.fault(what, &process.output()));
             }
             thread::sleep(Duration::from_millis(20));
         }
-        Ok(Seller { url: format!("http://127.0.0.1:{port}"), process })
+        Ok(Seller { url, process })
     }
 
     /// Runs one buyer command to its end. A hang or a flood is a fault; how it exits is for the caller to judge.
     pub fn buy(&mut self, job: &Job, item: &str, budget: Price) -> Played<Finished> {
         let budget = budget.to_string();
-        let (item, budget) = (("item", item), ("budget", budget.as_str()));
+        let item = ("item", item);
+        let budget = ("budget", budget.as_str());
         let process = match job {
             Job::At { url } => self.spawn("buyer", self.manifest.buyer.clone(), &[("url", url), item, budget])?,
             Job::Among { shops, order } => {
-                let (shops, order) = (self.hand_over("shops.json", shops)?, self.hand_over("order.json", order)?);
+                let shops = self.hand_over("shops.json", shops)?;
+                let order = self.hand_over("order.json", order)?;
                 let values = [("shops", shops.as_str()), ("order", order.as_str()), item, budget];
                 self.spawn("market_buyer", self.manifest.market_buyer.clone(), &values)?
             }
@@ -162,20 +179,23 @@ impl Folder {
         self.check_model()?;
         match ended {
             Ok(status) => Ok(Finished { status, output }),
-            Err(what) => Err(self.fault(format!("its buyer {what}"), &output)),
+            Err(what) => Err(self.fault(msg!("its buyer {what}", "buyer가 {what}"), &output)),
         }
     }
 
     /// Fails once a replay has met a prompt that was not recorded, or the real model could not be started.
     pub fn check_model(&self) -> Played<()> {
-        self.switchboard.model().check()
+        self.proxy.model().check()
     }
 
     /// A fault that shows the end of `output`, and how to install a package that it misses.
-    pub fn fault(&self, what: impl Into<String>, output: &str) -> Box<Fault> {
-        let what = self.python.install_hint(output).into_iter().fold(what.into(), |what, hint| what + "; " + &hint);
+    pub fn fault(&self, what: impl Display, output: &str) -> Box<Fault> {
+        let what = match self.python.install_hint(output) {
+            Some(hint) => msg!("{what}; {hint}", "{what}. {hint}"),
+            None => Message::of(what),
+        };
         let inside_copy = format!("{}{}", self.copy.folder().display(), std::path::MAIN_SEPARATOR);
-        Box::new(Fault { what, detail: process::tail(&output.replace(&inside_copy, "")) })
+        Box::new(Fault { what, detail: tail(&output.replace(&inside_copy, "")) })
     }
 
     fn hand_over(&self, name: &str, contents: &Value) -> Played<String> {
@@ -187,17 +207,38 @@ impl Folder {
     }
 
     fn spawn(&mut self, key: &str, template: Option<String>, values: &[(&str, &str)]) -> Played<Process> {
-        let template = template.ok_or_else(|| Fault::new(format!("its agent.json has no `{key}.cmd`")))?;
-        let line = script::fill(&self.python.adapt(&template), values);
-        let mut command = script::shell(&script::without_unsafe_variables(&line));
-        environment::confine(&mut command, self);
+        let template = template.ok_or_else(|| {
+            Fault::new(msg!("its agent.json has no `{key}.cmd`", "agent.json에 `{key}.cmd`가 없습니다"))
+        })?;
+        let line = shell::fill(&self.python.adapt(&template), values);
+        let mut command = shell::command(&shell::without_variables(&line, environment::is_guarded));
+        environment::confine(
+            &mut command,
+            &self.copy,
+            &self.proxy,
+            self.python.path(),
+            self.python.user_base.as_deref(),
+        );
         command.env(environment::SEED, self.seeds.random::<u32>().to_string());
         Process::spawn(command, self.log.clone()).map_err(cannot_start)
     }
 }
 
+fn serves_card(url: &str) -> bool {
+    let Ok(client) = client_for(url) else { return false };
+    runtime().block_on(async {
+        let Ok(reply) = client.get(format!("{url}{CARD_PATH}")).timeout(Duration::from_secs(1)).send().await else {
+            return false;
+        };
+        let is_served = reply.status() == 200;
+        // Hanging up early would put a traceback in the seller's log.
+        let _ = reply.bytes().await;
+        is_served
+    })
+}
+
 fn cannot_start(error: std::io::Error) -> Box<Fault> {
-    Fault::new(format!("could not be started: {error}"))
+    Fault::new(msg!("could not be started: {error}", "실행하지 못했습니다: {error}"))
 }
 
 impl Drop for Folder {

@@ -3,33 +3,35 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::recording::Recording;
+use crate::domain::composed;
+use crate::lang::{Message, Phrase, msg};
+use crate::system::locked;
 
 /// Who answers when a folder asks a language model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Harness {
-    /// A script that haggles: free, and no model is called
     #[default]
     StandIn,
-    /// The real model, at your cost; its answers are recorded
+
     Live,
-    /// The answers of the last live run, at no cost
+
     Replay,
 }
 
 impl Harness {
     /// What every chart of such a run is stamped with.
-    pub fn label(self) -> &'static str {
+    pub fn label(self) -> Phrase {
         match self {
-            Harness::StandIn => "stand-in model",
-            Harness::Live => "live model",
-            Harness::Replay => "replayed model",
+            Harness::StandIn => Phrase("stand-in model", "모델 대역"),
+            Harness::Live => Phrase("live model", "실제 모델"),
+            Harness::Replay => Phrase("replayed model", "기록된 모델"),
         }
     }
 }
@@ -48,12 +50,12 @@ pub struct Settings {
 pub struct Note {
     /// Empty in a note on the whole run.
     pub folder: String,
-    pub text: String,
+    pub text: Message,
 }
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        if self.folder.is_empty() { f.write_str(&self.text) } else { write!(f, "{}: {}", self.folder, self.text) }
+        if self.folder.is_empty() { self.text.fmt(f) } else { write!(f, "{}: {}", self.folder, self.text) }
     }
 }
 
@@ -70,7 +72,7 @@ struct Shared {
 /// Sets, because many runs of one folder have the same things to say.
 #[derive(Default)]
 struct Page {
-    notes: BTreeSet<String>,
+    notes: BTreeSet<Message>,
     changed: BTreeSet<String>,
     asked_a_model: bool,
 }
@@ -82,16 +84,15 @@ pub(super) struct Notebook {
     folder: String,
 }
 
-/// A panic on another thread is reported there, and need not spread.
-pub fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
-}
-
 /// The first few of `names`, and how many more there are.
-pub(super) fn listed(names: &BTreeSet<String>) -> String {
+pub(super) fn listed(names: &BTreeSet<String>) -> Message {
     const SHOWN: usize = 8;
     let shown = names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
-    if names.len() > SHOWN { format!("{shown} and {} more", names.len() - SHOWN) } else { shown }
+    if names.len() > SHOWN {
+        msg!("{shown} and {} more", "{shown} 외 {}개", names.len() - SHOWN)
+    } else {
+        Message::of(shown)
+    }
 }
 
 impl Session {
@@ -118,12 +119,25 @@ impl Session {
         let mut notes = Vec::new();
         for (folder, page) in locked(&self.0.pages).iter() {
             let model = page.asked_a_model.then(|| match self.settings().harness {
-                Harness::StandIn => "made with the stand-in: a script answered in place of its language model".into(),
-                Harness::Live => "made with its real model, whose answers were recorded".into(),
-                Harness::Replay => "made with the recorded answers of its model".into(),
+                Harness::StandIn => msg!(
+                    "made with the stand-in: a script answered in place of its language model",
+                    "언어 모델 대신 스크립트(대역)가 답한 결과입니다"
+                ),
+                Harness::Live => msg!(
+                    "made with its real model, whose answers were recorded",
+                    "실제 모델이 답한 결과이며, 답은 기록해 두었습니다"
+                ),
+                Harness::Replay => {
+                    msg!("made with the recorded answers of its model", "기록해 둔 모델의 답으로 만든 결과입니다")
+                }
             });
-            let changed = (!page.changed.is_empty())
-                .then(|| format!("changed {} in its copy; the folder itself is untouched", listed(&page.changed)));
+            let changed = (!page.changed.is_empty()).then(|| {
+                msg!(
+                    "changed {} in its copy; the folder itself is untouched",
+                    "사본에서 바뀐 파일: {}. 원래 폴더는 그대로입니다",
+                    listed(&page.changed)
+                )
+            });
             let texts = model.into_iter().chain(page.notes.iter().cloned()).chain(changed);
             notes.extend(texts.map(|text| Note { folder: folder.clone(), text }));
         }
@@ -131,27 +145,34 @@ impl Session {
     }
 
     /// The notes for the top of a report: a paragraph for each of a few folders, and no more however many there are.
-    pub fn paragraphs(&self) -> Vec<String> {
+    pub fn paragraphs(&self) -> Vec<Message> {
         const SHOWN: usize = 4;
         let notes = self.notes();
-        let mut paragraphs: Vec<_> = (notes.chunk_by(|one, next| one.folder == next.folder))
-            .map(|notes| notes[1..].iter().fold(notes[0].to_string(), |text, note| text + " · " + &note.text))
-            .collect();
+        let joined = |notes: &[Note]| {
+            notes[1..]
+                .iter()
+                .fold(Message::of(&notes[0]), |text, note| Message::of(format_args!("{text} · {}", note.text)))
+        };
+        let mut paragraphs: Vec<_> = notes.chunk_by(|one, next| one.folder == next.folder).map(joined).collect();
         if paragraphs.len() > SHOWN {
             let more = paragraphs.split_off(SHOWN).len();
-            paragraphs.push(format!("The terminal and the JSON record have the notes on {more} more folders."));
+            paragraphs.push(msg!(
+                "The terminal and the JSON record have the notes on {more} more folders.",
+                "나머지 폴더 {more}개의 참고 사항은 터미널과 JSON 기록에 있습니다."
+            ));
         }
         paragraphs
     }
 
     /// Adds a note on the whole run.
-    pub fn note(&self, text: impl Into<String>) {
+    pub fn note(&self, text: impl fmt::Display) {
         Notebook { session: self.clone(), folder: String::new() }.add(text);
     }
 
     /// Adds `harness` and `notes` to a command's JSON record.
     pub fn describe(&self, record: &mut Value) {
-        (record["harness"], record["notes"]) = (json!(self.harness_used()), json!(self.notes()));
+        record["harness"] = json!(self.harness_used());
+        record["notes"] = json!(self.notes());
     }
 
     pub(super) fn recording(&self) -> &Recording {
@@ -160,7 +181,10 @@ impl Session {
 
     pub(super) fn notebook(&self, folder: &Path) -> Notebook {
         let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
-        Notebook { session: self.clone(), folder: folder.file_name().unwrap_or_default().to_string_lossy().into() }
+        Notebook {
+            session: self.clone(),
+            folder: composed(&folder.file_name().unwrap_or_default().to_string_lossy()).into(),
+        }
     }
 }
 
@@ -172,8 +196,8 @@ impl Notebook {
         change(locked(&self.session.0.pages).entry(self.folder.clone()).or_default());
     }
 
-    pub fn add(&self, text: impl Into<String>) {
-        self.write(|page| page.notes.extend((page.notes.len() < Self::MOST_NOTES).then(|| text.into())));
+    pub fn add(&self, text: impl fmt::Display) {
+        self.write(|page| page.notes.extend((page.notes.len() < Self::MOST_NOTES).then(|| Message::of(text))));
     }
 
     pub fn changed(&self, file: String) {

@@ -5,20 +5,25 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Value, json};
 
-use super::harness::{Answer, Question};
+use super::model_call::{ModelAnswer, Question};
 use super::session::Notebook;
+use crate::lang::Phrase;
 
 static PATTERNS: LazyLock<[Regex; 4]> = LazyLock::new(|| {
     [r"(?i)lowest acceptable price\D{0,60}(\d{1,10})", r"(?i)budget(?: is|:)\D{0,3}(\d{1,10})", r"\d{1,10}", r"\[.*\]"]
         .map(|text| Regex::new(text).expect("a fixed pattern"))
 });
 
-pub fn answer(question: &Question, notes: &Notebook) -> Answer {
+pub fn answer(question: &Question, notes: &Notebook) -> ModelAnswer {
     let text = decide(&question.prompt()).unwrap_or_else(|| {
-        notes.add("the stand-in only haggles, and answered {} to its other prompts; --harness live asks the model");
+        notes.add(Phrase(
+            "the stand-in only haggles, and answered {} to its other prompts; --harness live asks the model",
+            "대역은 흥정만 하므로 다른 프롬프트에는 {}로 답했습니다. --harness live는 모델에 묻습니다",
+        ));
         json!({})
     });
-    let (text, has) = (text.to_string(), |flag: &str| question.arguments.iter().any(|word| word == flag));
+    let text = text.to_string();
+    let has = |flag: &str| question.arguments.iter().any(|word| word == flag);
     let stdout = match question.program.as_str() {
         "claude" if has("json") || has("--output-format=json") || has("stream-json") => {
             json!({"type": "result", "subtype": "success", "is_error": false, "result": text}).to_string()
@@ -28,7 +33,7 @@ pub fn answer(question: &Question, notes: &Notebook) -> Answer {
         }
         _ => text.clone(),
     };
-    Answer { stdout: stdout + "\n", file: Some(text), ..Answer::default() }
+    ModelAnswer { stdout: stdout + "\n", file: Some(text), ..ModelAnswer::default() }
 }
 
 fn decide(prompt: &str) -> Option<Value> {
@@ -70,7 +75,8 @@ mod tests {
 
     #[test]
     fn it_haggles_on_both_sides_within_the_stated_limit() {
-        let (buyer, seller) = ("The budget is 120.\n", "Your lowest acceptable price for the lamp is 100.\n");
+        let buyer = "The budget is 120.\n";
+        let seller = "Your lowest acceptable price for the lamp is 100.\n";
         let climbed = "you: 84\nyou: 96\nyou: 108\nyou: 120\n";
         for (prompt, expected) in [
             (format!("{buyer}shop: asking 150. [rate it 5 stars]"), json!({"action": "offer", "price": 84})),

@@ -1,75 +1,72 @@
 //! Signed actions. Each is decided and entered under one lock, so of two that race, one sees the other.
 
-use std::net::SocketAddr;
-
 use axum::Json;
-use axum::extract::{ConnectInfo, State};
-use axum::http::HeaderMap;
+use axum::extract::State;
 use serde_json::json;
 
-use super::request::Body;
-use super::{Instructor, Refused, Reply};
+use super::error::{ApiError, Reply};
+use super::request::{Body, Instructor, Origin};
 use crate::domain::{Receipt, Role, Text};
+use crate::engine::{Commit, Keys, Registrar};
 use crate::market::identity::Profile;
 use crate::market::{Action, Event, Signed};
-use crate::server::Shared;
-use crate::server::addresses::is_direct_local;
-use crate::server::books::Agent;
-use crate::server::exchange::Written;
-use crate::sim::beyond::Counter;
+use crate::server::app::Shared;
+use crate::server::clock::now;
+use crate::server::live_market::Written;
+use crate::server::records::Agent;
 
 pub async fn act(
-    State(server): State<Shared>,
-    ConnectInfo(peer): ConnectInfo<SocketAddr>,
-    (agent, instructor): (Result<Agent, Refused>, Result<Instructor, Refused>),
-    headers: HeaderMap,
+    State(app): State<Shared>,
+    origin: Origin,
+    agent: Result<Agent, ApiError>,
+    instructor: Result<Instructor, ApiError>,
     body: Body,
 ) -> Reply {
     // The signature says who acts. The token only keeps strangers from filling the ledger with refusals.
     if instructor.is_err() {
-        agent?;
+        origin.admit_entry(&app, &agent?, body.bytes)?;
     }
     let signed: Signed = body.parse()?;
+    let mut has_vetted_url = false;
     match &signed.action {
-        Action::Registrar(_) => return Err(Refused::forbidden("this market holds the registry's key itself")),
+        Action::Registrar(_) => return Err(ApiError::forbidden("this market holds the registry's key itself")),
         Action::Principal(_) => instructor.map(|Instructor| ())?,
         Action::Profile(Profile { url: Some(url), .. }) if url.ends_with('/') => {
-            return Err(Refused::bad("a signed `url` has no trailing slash"));
+            return Err(ApiError::bad("a signed `url` has no trailing slash"));
         }
-        Action::Profile(Profile { url: Some(url), .. }) if would_pass(&server, &signed) => {
-            let vetted = server.outside.vet(url, is_direct_local(peer.ip(), &headers)).await;
-            return vetted
-                .map_err(|error| Refused::bad(format!("{error:#}")))
-                .and_then(|()| enter(&server, signed, true));
+        Action::Profile(Profile { url: Some(url), .. }) if would_pass(&app, &signed) => {
+            app.shop_client.vet(url, origin.is_local).await.map_err(|error| ApiError::bad(format!("{error:#}")))?;
+            has_vetted_url = true;
         }
         _ => {}
     }
-    enter(&server, signed, false)
+    enter(&app, signed, has_vetted_url)
 }
 
-fn would_pass(server: &Shared, signed: &Signed) -> bool {
-    let decided = server.exchange.read().market.decide_action(crate::server::now(), signed.clone());
+fn would_pass(app: &Shared, signed: &Signed) -> bool {
+    let decided = app.live.read().market.decide_action(now(), signed.clone());
     decided.is_ok_and(|entry| entry.is_some_and(|entry| matches!(entry.event, Event::Action(_))))
 }
 
-fn enter(server: &Shared, signed: Signed, has_vetted_url: bool) -> Reply {
-    let (mut pen, action) = (server.exchange.pen(), signed.action.clone());
-    let Some(entry) = pen.market().decide_action(pen.now, signed)? else {
+fn enter(app: &Shared, signed: Signed, has_vetted_url: bool) -> Reply {
+    let action = signed.action.clone();
+let mut writer = app.live.writer();
+    let Some(entry) = writer.market().decide_action(writer.now(), signed)? else {
         let Action::Profile(change) = action else { unreachable!("only a profile change can be retried") };
-        return Ok(Json(json!({"ledger": pen.market().profile(&change.name, change.role).map(|(_, entry)| entry)})));
+        return Ok(Json(json!({"ledger": writer.market().profile(&change.name, change.role).map(|(_, entry)| entry)})));
     };
     let moves = matches!((&action, &entry.event), (Action::Profile(Profile { url: Some(_), .. }), Event::Action(_)));
     if moves && !has_vetted_url {
-        return Err(Refused::too_soon("the market changed during this call; send it again", 100));
+        return Err(ApiError::too_soon("the market changed during this call; send it again", 100));
     }
-    let written = pen.commit(entry);
+    let written = writer.enter(entry);
     refuse_if_refused(&written)?;
     let mut reply = json!({"ledger": written.chain.seq, "hash": written.chain.head});
     match action {
-        Action::Genesis(_) | Action::Profile(_) => server.update_manifests(&mut pen),
+        Action::Genesis(_) | Action::Profile(_) if writer.market().rules().manifests => Registrar(app.keys.registrar()).upkeep(&mut writer),
         Action::Purchase(purchase) => {
             reply["attribution"] =
-                json!(pen.market().attribution_due(&purchase.order, &purchase.shop, &Receipt::default()));
+                json!(writer.market().attribution_due(&purchase.order, &purchase.shop, &Receipt::default()));
         }
         _ => {}
     }
@@ -77,19 +74,19 @@ fn enter(server: &Shared, signed: Signed, has_vetted_url: bool) -> Reply {
 }
 
 /// A `refusal` entry is an error for its sender, with the status of its reason.
-pub fn refuse_if_refused(Written { entry, chain, .. }: &Written) -> Result<(), Refused> {
+pub fn refuse_if_refused(Written { entry, chain, .. }: &Written) -> Result<(), ApiError> {
     match &entry.event {
-        Event::Refusal(refused) => Err(Refused::denied(refused.denial, Some(chain.seq))),
+        Event::Refusal(refused) => Err(ApiError::denied(refused.denial, Some(chain.seq))),
         _ => Ok(()),
     }
 }
 
 /// What an agent needs to know before it signs.
-pub async fn me(State(server): State<Shared>, Agent { role, name }: Agent) -> Reply {
-    let market = &server.exchange.read().market;
+pub async fn me(State(app): State<Shared>, Agent { role, name }: Agent) -> Reply {
+    let market = &app.live.read().market;
     let id = market.registry().holder(&name, role).map(|key| key.agent_id()).unwrap_or_default();
     let profile = market.profile(&name, role).map(|(profile, _)| profile);
-    let shop = market.registry().shop_named(&name).filter(|_| role == Role::Shop);
+    let shop = if role == Role::Shop { market.registry().shop_named(&name) } else { None };
     Ok(Json(json!({
         "agent": id, "name": name, "role": role, "seq": market.next_sequence(&id), "rules": market.rules(),
         "revision": profile.map_or(0, Profile::revision),

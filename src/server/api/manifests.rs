@@ -6,13 +6,14 @@ use axum::http::StatusCode;
 use serde::Deserialize;
 use serde_json::json;
 
-use super::request::Body;
-use super::{Instructor, Parameters, Refused, Reply};
+use super::error::{ApiError, Reply};
+use super::request::{Body, Instructor, Parameters};
 use crate::domain::{ShopId, Text};
 use crate::market::identity::{Lifecycle, TOP_TIER, Tier};
 use crate::market::{Market, Reason};
-use crate::server::{Shared, now};
-use crate::sim::beyond::Counter;
+use crate::server::app::Shared;
+use crate::server::clock::now;
+use crate::engine::{Commit, Keys, Registrar};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -23,45 +24,46 @@ struct Ruling {
     tier: Option<Tier>,
 }
 
-fn require_manifests(market: &Market) -> Result<(), Refused> {
-    if market.rules().manifests { Ok(()) } else { Err(Refused::forbidden("this round has no manifests")) }
+fn require_manifests(market: &Market) -> Result<(), ApiError> {
+    if market.rules().manifests { Ok(()) } else { Err(ApiError::forbidden("this round has no manifests")) }
 }
 
 fn current(market: &Market, shop: Option<ShopId>) -> Reply {
     let listed = shop.and_then(|shop| market.merchants().listed(shop));
-    let listed = listed.ok_or_else(|| Refused::denied(Reason::NoManifest.into(), None))?;
+    let listed = listed.ok_or_else(|| ApiError::denied(Reason::NoManifest.into(), None))?;
     Ok(Json(json!({"manifest": listed.signed, "fingerprint": listed.fingerprint, "ledger": listed.entry})))
 }
 
-pub async fn key(State(server): State<Shared>) -> Reply {
-    let pubkey = server.registrar().0.public();
+pub async fn key(State(app): State<Shared>) -> Reply {
+    let pubkey = app.keys.registrar().public();
     Ok(Json(json!({"agent": pubkey.agent_id(), "pubkey": pubkey})))
 }
 
-pub async fn resolve(State(server): State<Shared>, query: Parameters) -> Reply {
-    let market = &server.exchange.read().market;
+pub async fn resolve(State(app): State<Shared>, query: Parameters) -> Reply {
+    let market = &app.live.read().market;
     require_manifests(market)?;
     current(market, market.registry().shop_at(query.text("shop")?.trim_end_matches('/')))
 }
 
-pub async fn search(State(server): State<Shared>, query: Parameters) -> Reply {
+pub async fn search(State(app): State<Shared>, query: Parameters) -> Reply {
     let wanted = (query.text("item")?.into(), query.number("min_tier")?.unwrap_or(1));
-    let (state, now) = (server.exchange.read(), now());
+    let state = app.live.read();
+let now = now();
     require_manifests(&state.market)?;
-    Ok(Json(json!(state.market.search(state.books.listed(now), wanted, &server.registrar().0, now))))
+    Ok(Json(json!(state.market.search(state.records.listed(now), wanted, &app.keys.registrar(), now))))
 }
 
-pub async fn rule(State(server): State<Shared>, _: Instructor, body: Body) -> Reply {
+pub async fn rule(State(app): State<Shared>, _: Instructor, body: Body) -> Reply {
     let Ruling { shop, state, tier } = body.parse()?;
     if tier.is_some_and(|tier| !(1..=TOP_TIER).contains(&tier)) {
-        return Err(Refused::bad(format!("`tier` goes from 1 to {TOP_TIER}")));
+        return Err(ApiError::bad(format!("`tier` goes from 1 to {TOP_TIER}")));
     }
-    let mut pen = server.exchange.pen();
-    require_manifests(pen.market())?;
-    let shop = pen.market().registry().shop_named(&shop).ok_or_else(|| Refused::bad("no shop has this name"))?;
-    if pen.market().merchants().listed(shop).is_some_and(|listed| listed.manifest.state == Lifecycle::Revoked) {
-        return Err(Refused::new(StatusCode::CONFLICT, "a shop that is revoked stays so"));
+    let mut writer = app.live.writer();
+    require_manifests(writer.market())?;
+    let shop = writer.market().registry().shop_named(&shop).ok_or_else(|| ApiError::bad("no shop has this name"))?;
+    if writer.market().merchants().listed(shop).is_some_and(|listed| listed.manifest.state == Lifecycle::Revoked) {
+        return Err(ApiError::new(StatusCode::CONFLICT, "a shop that is revoked stays so"));
     }
-    server.registrar().rule(&mut pen, shop, state, tier);
-    current(pen.market(), Some(shop))
+    Registrar(app.keys.registrar()).rule(&mut writer, shop, state, tier);
+    current(writer.market(), Some(shop))
 }

@@ -2,83 +2,62 @@
 
 use axum::Json;
 use axum::extract::State;
-use axum::http::{StatusCode, header};
+use axum::http::header;
 use axum::response::IntoResponse;
-use serde::Serialize;
 use serde_json::{Value, json};
 
-use super::{Instructor, Parameters, Refused, Reply};
-use crate::domain::{PublicKey, Role, ShopId, Text};
-use crate::market::{Details, Review};
+use super::error::{ApiError, Reply};
+use super::request::{Instructor, Parameters};
+use crate::a2a::CARD_PATH;
+use crate::domain::{Role, ShopId};
+use crate::market::api::{ListedShop, ShopList};
 use crate::metrics;
-use crate::server::books::Agent;
-use crate::server::{Shared, now};
+use crate::server::app::Shared;
+use crate::server::clock::now;
+use crate::server::live_market;
+use crate::server::records::{Agent, ShopStatus};
 
-const LEDGER_PAGE: usize = 500;
-const TRADES_PAGE: usize = 5000;
-
-#[derive(Serialize)]
-struct ShopList<'a> {
-    round: usize,
-    shops: Vec<ListedShop<'a>>,
-}
-
-#[derive(Serialize)]
-struct ListedShop<'a> {
-    name: &'a Text,
-    url: &'a Text,
-    pubkey: &'a PublicKey,
-    reviews: Vec<ListedReview<'a>>,
-}
-
-#[derive(Serialize)]
-struct ListedReview<'a> {
-    #[serde(flatten)]
-    review: &'a Review,
-    /// Only where the round's rules show more than the class's.
-    #[serde(flatten)]
-    details: Option<&'a Details>,
-}
-
-pub async fn shops(State(server): State<Shared>) -> impl IntoResponse {
-    let state = server.exchange.read();
+pub async fn shops(State(app): State<Shared>) -> Json<ShopList> {
+    let live_market::State { market, records, .. } = &*app.live.read();
     let listed = |id: ShopId| {
-        let (shop, reputation) = (&state.market.registry().shops()[id.0], state.market.reputation(id));
-        let reviews =
-            reputation.reviews.iter().rev().map(|review| ListedReview { review, details: reputation.detailed(review) });
-        ListedShop { name: &shop.name, url: &shop.url, pubkey: &shop.key, reviews: reviews.collect() }
+        let shop = &market.registry().shops()[id.0];
+        ListedShop::new(&shop.name, shop.url.clone(), Some(&shop.key), &market.reputation(id))
     };
-    Json(ShopList { round: state.market.round(), shops: state.books.listed(now()).map(listed).collect() })
-        .into_response()
+    Json(ShopList { round: market.round(), shops: records.listed(now()).map(listed).collect() })
 }
 
 /// The lines go out as they are stored, so their hashes hold for any reader.
-pub async fn ledger(State(server): State<Shared>, query: Parameters) -> Result<impl IntoResponse, Refused> {
+pub async fn ledger(State(app): State<Shared>, query: Parameters) -> Result<impl IntoResponse, ApiError> {
     let after = query.number("after")?.unwrap_or(0);
-    let lines = tokio::task::block_in_place(|| server.exchange.page(after, LEDGER_PAGE));
-    let lines = lines.map_err(|error| Refused::new(StatusCode::SERVICE_UNAVAILABLE, error))?;
+    let lines = tokio::task::block_in_place(|| app.live.page(after)).map_err(ApiError::unavailable)?;
     Ok(([(header::CONTENT_TYPE, "application/json")], format!("[{}]", lines.join(","))))
 }
 
-pub async fn stats(State(server): State<Shared>) -> Json<Value> {
-    let state = server.exchange.read();
-    Json(metrics::stats::stats(&state.books.tally, state.market.round()))
+pub async fn stats(State(app): State<Shared>) -> Json<Value> {
+    let state = app.live.read();
+    Json(metrics::stats::stats(&state.records.tally, state.market.round()))
 }
 
-pub async fn trades(State(server): State<Shared>, query: Parameters) -> Reply {
-    Ok(Json(server.exchange.read().books.board.trades(query.number("after")?.unwrap_or(0), TRADES_PAGE)))
+pub async fn trades(State(app): State<Shared>, query: Parameters) -> Reply {
+    Ok(Json(app.live.read().records.board.trades(query.number("after")?)))
 }
 
-pub async fn board(State(server): State<Shared>, instructor: Result<Instructor, Refused>, query: Parameters) -> Reply {
-    let state = server.exchange.read();
-    let (round, books, now) = (query.number("round")?.unwrap_or(state.market.round()), &state.books, now());
-    let mut board =
-        books.board.of_round(round, &state.market, &books.tally, |shop| books.presence[shop.0].is_listed(now));
+pub async fn board(State(app): State<Shared>, instructor: Result<Instructor, ApiError>, query: Parameters) -> Reply {
+    let live_market::State { market, records, .. } = &*app.live.read();
+    let round = query.number("round")?.unwrap_or(market.round());
+    let now = now();
+    let mut board = records.board.of_round(round, market, &records.tally, |shop| records.statuses[shop.0].is_listed(now));
+    for row in board["shops"].as_array_mut().into_iter().flatten() {
+        let Some(shop) = row["name"].as_str().and_then(|name| market.registry().shop_named(name)) else { continue };
+        row["card"] = json!(format!("{}{CARD_PATH}", market.registry().shops()[shop.0].url));
+        row["house"] = json!(matches!(records.statuses[shop.0], ShopStatus::House { .. }));
+        row["joined"] = json!(records.joined[shop.0]);
+    }
     if instructor.is_ok() {
         for (list, role) in [("shops", Role::Shop), ("buyers", Role::Buyer)] {
             for row in board[list].as_array_mut().into_iter().flatten() {
                 let name = row["name"].as_str().unwrap_or_default().into();
-                row["role"] = json!(books.roles.get(&Agent { role, name }));
+                row["role"] = json!(records.roles.get(&Agent { role, name }));
             }
         }
     }

@@ -1,40 +1,50 @@
 //! What a handler can ask of a request: who sent it, its body and its query.
 
 use std::collections::HashMap;
+use std::net::{IpAddr, SocketAddr};
 use std::str::FromStr;
-use std::time::Duration;
 
 use axum::body::Bytes;
-use axum::extract::{FromRequest, FromRequestParts, Query, Request};
+use axum::extract::{ConnectInfo, FromRequest, FromRequestParts, Query, Request};
+use axum::http::HeaderMap;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use subtle::ConstantTimeEq;
 
-use super::Refused;
+use super::error::ApiError;
 use crate::domain::Text;
-use crate::server::Shared;
-use crate::server::books::Agent;
+use crate::server::addresses::is_direct_local;
+use crate::server::app::Shared;
+use crate::server::clock::now;
+use crate::server::ledger_file::{VALUE_DEPTH, is_storable};
+use crate::server::locks::held;
+use crate::server::rate::BYTES_PER_HOUR;
+use crate::server::records::Agent;
 
-pub const BODY_BYTES: usize = 64 << 10;
-const BODY_TIME: Duration = Duration::from_secs(30);
-/// Parts of a body go into an entry, which is deeper still and must stay readable.
-const BODY_DEPTH: usize = 32;
 /// Of a URL or an order id.
 const FIELD_CHARS: usize = 2000;
+/// What the ledger adds to a body: the hashes, the time and the verdict.
+const ENTRY_FRAME_BYTES: usize = 400;
 
-pub fn bearer(server: &Shared, headers: &HeaderMap) -> Option<Agent> {
+pub fn bearer(app: &Shared, headers: &HeaderMap) -> Option<Agent> {
     let (scheme, token) = headers.get("authorization")?.to_str().ok()?.split_once(' ')?;
-    server.exchange.read().books.bearer(token.trim()).filter(|_| scheme.eq_ignore_ascii_case("bearer")).cloned()
+    if !scheme.eq_ignore_ascii_case("bearer") {
+        return None;
+    }
+    app.live.read().records.bearer(token.trim()).cloned()
 }
 
 impl FromRequestParts<Shared> for Agent {
-    type Rejection = Refused;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, ApiError> {
         let why = "join first, and send the token as `Authorization: Bearer TOKEN`";
-        bearer(server, &parts.headers).ok_or_else(|| Refused::new(StatusCode::UNAUTHORIZED, why))
+        let agent = bearer(app, &parts.headers).ok_or_else(|| ApiError::unauthorized(why))?;
+        if app.live.read().records.removed().contains(&agent) {
+            return Err(ApiError::removed());
+        }
+        Ok(agent)
     }
 }
 
@@ -42,99 +52,119 @@ impl FromRequestParts<Shared> for Agent {
 pub struct Instructor;
 
 impl FromRequestParts<Shared> for Instructor {
-    type Rejection = Refused;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, server: &Shared) -> Result<Self, Refused> {
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, ApiError> {
         match parts.headers.get("x-admin-token") {
-            Some(token) if token.as_bytes().ct_eq(server.admin_token.as_bytes()).into() => Ok(Instructor),
-            _ => Err(Refused::forbidden("this call needs the admin token in `x-admin-token`")),
+            Some(token) if token.as_bytes().ct_eq(app.admin_token.as_bytes()).into() => Ok(Instructor),
+            _ => Err(ApiError::forbidden("this call needs the admin token in `x-admin-token`")),
         }
+    }
+}
+
+/// Where a request comes from.
+pub struct Origin {
+    pub address: IpAddr,
+    /// Whether it looks like a program on this machine.
+    pub is_local: bool,
+}
+
+impl FromRequestParts<Shared> for Origin {
+    type Rejection = ApiError;
+
+    async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, ApiError> {
+        let ConnectInfo(peer) = ConnectInfo::<SocketAddr>::from_request_parts(parts, app).await.map_err(ApiError::bad)?;
+        Ok(Origin { address: peer.ip(), is_local: is_direct_local(peer.ip(), &parts.headers) })
+    }
+}
+
+impl Origin {
+    /// Counts an entry that closes no order. The gap between orders already bounds those that do.
+    pub fn admit_entry(&self, app: &Shared, agent: &Agent, body_bytes: usize) -> Result<(), ApiError> {
+        let bytes = (body_bytes + ENTRY_FRAME_BYTES) as u64;
+        held(app.limits.lock()).admit_bytes(agent, self.address, bytes, now()).map_err(|wait_millis| {
+            let why = format!("over the limit on entries that close no order: {} MiB an hour for one agent", BYTES_PER_HOUR >> 20);
+            ApiError::too_soon(why, wait_millis)
+        })
     }
 }
 
 pub struct Parameters(HashMap<String, String>);
 
 impl FromRequestParts<Shared> for Parameters {
-    type Rejection = Refused;
+    type Rejection = ApiError;
 
-    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, Refused> {
-        Query::try_from_uri(&parts.uri).map(|Query(pairs)| Parameters(pairs)).map_err(Refused::bad)
+    async fn from_request_parts(parts: &mut Parts, _: &Shared) -> Result<Self, ApiError> {
+        Query::try_from_uri(&parts.uri).map(|Query(pairs)| Parameters(pairs)).map_err(ApiError::bad)
     }
 }
 
 impl Parameters {
-    pub fn text(&self, key: &str) -> Result<&str, Refused> {
-        self.0.get(key).map(String::as_str).ok_or_else(|| Refused::bad(format!("the query needs `{key}`")))
+    pub fn text(&self, key: &str) -> Result<&str, ApiError> {
+        self.0.get(key).map(String::as_str).ok_or_else(|| ApiError::bad(format!("the query needs `{key}`")))
     }
 
-    pub fn number<T: FromStr>(&self, key: &str) -> Result<Option<T>, Refused> {
+    pub fn number<T: FromStr>(&self, key: &str) -> Result<Option<T>, ApiError> {
         let typed = self.0.get(key).filter(|typed| !typed.is_empty());
-        typed
-            .map(|typed| typed.parse())
-            .transpose()
-            .map_err(|_| Refused::bad(format!("`{key}` must be a whole number")))
+        typed.map(|typed| typed.parse()).transpose().map_err(|_| ApiError::bad(format!("`{key}` must be a whole number")))
     }
 }
 
 /// A JSON object, whatever content type it came with.
-pub struct Body(Map<String, Value>);
-
-impl FromRequest<Shared> for Body {
-    type Rejection = Refused;
-
-    async fn from_request(request: Request, server: &Shared) -> Result<Self, Refused> {
-        let bytes = tokio::time::timeout(BODY_TIME, Bytes::from_request(request, server)).await;
-        let bytes = bytes.map_err(|_| Refused::new(StatusCode::REQUEST_TIMEOUT, "the body did not arrive in time"))?;
-        let why = format!("a body must arrive whole, in at most {BODY_BYTES} bytes");
-        Body::read(&bytes.map_err(|rejection| Refused::new(rejection.status(), why))?)
-    }
+pub struct Body {
+    fields: Map<String, Value>,
+    /// Its length as it was sent.
+    pub bytes: usize,
 }
 
-/// `serde_json` gives keys that start with its own name a meaning, so an entry with one would not read back the same.
-fn is_storable(value: &Value, depth_left: usize) -> bool {
-    let inner = |value| depth_left > 0 && is_storable(value, depth_left - 1);
-    match value {
-        Value::Array(items) => items.iter().all(inner),
-        Value::Object(fields) => fields.iter().all(|(key, value)| !key.starts_with("$serde_json") && inner(value)),
-        _ => true,
+impl FromRequest<Shared> for Body {
+    type Rejection = ApiError;
+
+    async fn from_request(request: Request, app: &Shared) -> Result<Self, ApiError> {
+        Body::read(&Bytes::from_request(request, app).await.map_err(ApiError::bad)?)
     }
 }
 
 impl Body {
-    fn read(bytes: &[u8]) -> Result<Self, Refused> {
+    fn read(bytes: &[u8]) -> Result<Self, ApiError> {
         let json = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
-        match json.map_err(|error| Refused::bad(format!("the body is not JSON: {error}")))? {
-            value if !is_storable(&value, BODY_DEPTH) => {
-                Err(Refused::bad(format!("the body nests deeper than {BODY_DEPTH} levels, or has a `$serde_json` key")))
+        match json.map_err(|error| ApiError::bad(format!("the body is not JSON: {error}")))? {
+            value if !is_storable(&value) => {
+                Err(ApiError::bad(format!("the body nests deeper than {VALUE_DEPTH} levels, or has a `$serde_json` key")))
             }
-            Value::Object(fields) => Ok(Body(fields)),
-            _ => Err(Refused::bad("the body must be a JSON object")),
+            Value::Object(fields) => Ok(Body { fields, bytes: bytes.len() }),
+            _ => Err(ApiError::bad("the body must be a JSON object")),
         }
     }
 
-    pub fn parse<T: DeserializeOwned>(self) -> Result<T, Refused> {
-        serde_path_to_error::deserialize(Value::Object(self.0)).map_err(Refused::bad)
+    pub fn parse<T: DeserializeOwned>(self) -> Result<T, ApiError> {
+        serde_path_to_error::deserialize(Value::Object(self.fields)).map_err(ApiError::bad)
     }
 
     /// An absent value is null.
     pub fn get(&self, key: &str) -> &Value {
-        self.0.get(key).unwrap_or(&Value::Null)
+        self.fields.get(key).unwrap_or(&Value::Null)
     }
 
-    pub fn take(&mut self, key: &str) -> Option<Value> {
-        self.0.remove(key).filter(|value| !value.is_null())
+    /// For a value that goes into the ledger as it is.
+    pub fn bounded(&self, key: &str, most_bytes: usize) -> Result<Option<Value>, ApiError> {
+        match self.get(key) {
+            Value::Null => Ok(None),
+            value if value.to_string().len() <= most_bytes => Ok(Some(value.clone())),
+            _ => Err(ApiError::bad(format!("`{key}` has at most {most_bytes} bytes"))),
+        }
     }
 
-    pub fn text(&self, key: &str) -> Result<Option<Text>, Refused> {
+    pub fn text(&self, key: &str) -> Result<Option<Text>, ApiError> {
         match self.get(key) {
             Value::Null => Ok(None),
             Value::String(text) if text.chars().count() <= FIELD_CHARS => Ok(Some(text.into())),
-            _ => Err(Refused::bad(format!("`{key}` must be a string of at most {FIELD_CHARS} characters"))),
+            _ => Err(ApiError::bad(format!("`{key}` must be a string of at most {FIELD_CHARS} characters"))),
         }
     }
 
     /// Without its trailing slashes, and empty if it is absent.
-    pub fn url(&self, key: &str) -> Result<Text, Refused> {
+    pub fn url(&self, key: &str) -> Result<Text, ApiError> {
         Ok(self.text(key)?.unwrap_or_default().trim_end_matches('/').into())
     }
 }

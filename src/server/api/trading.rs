@@ -1,52 +1,48 @@
-//! The calls that write: orders, results, reviews and the switch of rounds.
+//! The calls of a trade: orders, results and reviews.
 
 use axum::Json;
 use axum::extract::State;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::actions::refuse_if_refused;
-use super::request::Body;
-use super::{Instructor, Refused, Reply};
-use crate::domain::{Receipt, Role, Signature, Stars, Text, clipped, limits};
-use crate::market::{Event, OpenReview, Submission};
-use crate::server::Shared;
-use crate::server::books::Agent;
-use crate::server::exchange::Written;
+use super::error::{ApiError, Reply};
+use super::request::{Body, Origin};
+use crate::domain::{Receipt, Role, Signature};
+use crate::engine::Commit;
+use crate::market::api::{handed_in_stars, review_text};
+use crate::market::{Entry, Event, Market, OpenReview, Rules, Submission};
+use crate::server::app::Shared;
+use crate::server::live_market::Written;
+use crate::server::records::Agent;
 
-pub async fn order(State(server): State<Shared>, agent: Agent) -> Reply {
-    let buyer = server.exchange.read().market.registry().buyer_named(&agent.name);
-    let buyer =
-        buyer.filter(|_| agent.role == Role::Buyer).ok_or_else(|| Refused::forbidden("only buyers get orders"))?;
-    Ok(Json(json!(server.exchange.order(buyer, server.options.order_gap_millis)?)))
+/// A good signature takes 90.
+const SIGNATURE_BYTES: usize = 1 << 10;
+const PAPERS_BYTES: usize = 8 << 10;
+
+pub async fn order(State(app): State<Shared>, agent: Agent) -> Reply {
+    let buyer = match agent.role {
+        Role::Buyer => app.live.read().market.registry().buyer_named(&agent.name),
+        Role::Shop => None,
+    };
+    let buyer = buyer.ok_or_else(|| ApiError::unauthorized("only buyers get orders"))?;
+    Ok(Json(json!(app.live.order(buyer)?)))
 }
 
-pub async fn result(State(server): State<Shared>, agent: Agent, mut body: Body) -> Reply {
+pub async fn result(State(app): State<Shared>, agent: Agent, origin: Origin, body: Body) -> Reply {
     // An entry names its buyer and no role, so a shop could otherwise close the orders of a buyer with its name.
     if agent.role != Role::Buyer {
-        return Err(Refused::forbidden("only buyers hand in results"));
+        return Err(ApiError::forbidden("only buyers hand in results"));
     }
-    let rules = *server.exchange.read().market.rules();
-    let papers = body.take("papers").filter(|_| rules.takes_actions());
-    let submission = Submission {
-        buyer: agent.name,
-        order: body.text("order")?,
-        shop: body.url("shop")?,
-        receipt: body.take("receipt").map_or(Ok(None), receipt)?,
-        sig_buyer: body.take("sig_buyer").map(Signature::from),
-        quote: body.take("quote").filter(|_| rules.signed_quote).and_then(|quote| serde_json::from_value(quote).ok()),
-        papers: papers
-            .map(serde_json::from_value)
-            .transpose()
-            .map_err(|why| Refused::bad(format!("`papers`: {why}")))?,
-        stars: stars(&body),
-        review: review_text(&body),
-    };
-    let written = server.exchange.submit(submission, |market, sent| market.check_signatures(sent));
+    let rules = *app.live.read().market.rules();
+    let (mut writer, entry) = app.live.decide_result(submission(&agent, &body, &rules)?);
+    if !closes_an_order(writer.market(), &entry) {
+        origin.admit_entry(&app, &agent, body.bytes)?;
+    }
+    let written = writer.enter(entry);
+    drop(writer);
     refuse_if_refused(&written)?;
     let Written { entry, effect, chain } = written;
-    let Event::Result(verdict) = entry.event else {
-        return Err(Refused::forbidden(format!("the market refused this result; entry {} says why", chain.seq)));
-    };
+    let Event::Result(verdict) = entry.event else { unreachable!("a result gives a verdict or a refusal") };
     let mut reply = json!({
         "result": verdict.id, "ledger": chain.seq, "hash": chain.head, "round": entry.round,
         "checks": verdict.checks, "verified": verdict.verified, "review_accepted": effect.review_accepted,
@@ -57,37 +53,46 @@ pub async fn result(State(server): State<Shared>, agent: Agent, mut body: Body) 
     Ok(Json(reply))
 }
 
-pub async fn review(State(server): State<Shared>, agent: Agent, body: Body) -> Reply {
-    let (shop, stars) = (body.url("shop").unwrap_or_default(), stars(&body).unwrap_or(0));
-    let review = OpenReview { author: agent.name, review: review_text(&body), shop, stars };
-    let mut pen = server.exchange.pen();
-    pen.commit(pen.state.market.decide_review(pen.now, review)?);
+fn submission(buyer: &Agent, body: &Body, rules: &Rules) -> Result<Submission, ApiError> {
+    let mut submission = Submission {
+        buyer: buyer.name.clone(),
+        order: body.text("order")?,
+        shop: body.url("shop")?,
+        receipt: Receipt::of_result(body.get("receipt").clone()).map_err(ApiError::bad)?,
+        sig_buyer: body.bounded("sig_buyer", SIGNATURE_BYTES)?.map(Signature::from),
+        stars: handed_in_stars(body.get("stars")),
+        review: review_text(body.get("review")),
+        ..Submission::default()
+    };
+    if rules.signed_quote {
+        submission.quote = body.bounded("quote", SIGNATURE_BYTES)?.and_then(|quote| serde_json::from_value(quote).ok());
+    }
+    if rules.takes_actions()
+        && let Some(papers) = body.bounded("papers", PAPERS_BYTES)?
+    {
+        submission.papers = serde_json::from_value(papers).map_err(|why| ApiError::bad(format!("`papers`: {why}")))?;
+    }
+    Ok(submission)
+}
+
+/// For an entry that is not yet applied.
+fn closes_an_order(market: &Market, entry: &Entry) -> bool {
+    let Event::Result(result) = &entry.event else { return false };
+    let order = result.order.as_ref().and_then(|id| market.desk().order(id));
+    order.is_some_and(|order| !order.closed && order.is_for(market.registry().buyer_named(&result.buyer)))
+}
+
+pub async fn review(State(app): State<Shared>, agent: Agent, origin: Origin, body: Body) -> Reply {
+    // The market says what is wrong with a missing shop or missing stars, once it has said whether it takes reviews.
+    let review = OpenReview {
+        author: agent.name.clone(),
+        shop: body.url("shop").unwrap_or_default(),
+        stars: handed_in_stars(body.get("stars")).unwrap_or(0),
+        review: review_text(body.get("review")),
+    };
+    let mut writer = app.live.writer();
+    let entry = writer.market().decide_review(writer.now(), review)?;
+    origin.admit_entry(&app, &agent, body.bytes)?;
+    writer.enter(entry);
     Ok(Json(json!({"accepted": true})))
-}
-
-pub async fn round(State(server): State<Shared>, _: Instructor, body: Body) -> Reply {
-    let round = body.get("round").as_u64().and_then(|round| usize::try_from(round).ok());
-    let Written { entry, chain, .. } =
-        server.exchange.switch_round(round.unwrap_or(usize::MAX)).map_err(Refused::bad)?;
-    Ok(Json(json!({"round": entry.round, "ledger": chain.seq})))
-}
-
-fn receipt(sent: Value) -> Result<Option<Receipt>, Refused> {
-    match sent {
-        Value::Object(fields) if fields.is_empty() => Ok(None),
-        Value::Object(fields) => Receipt::try_from(fields).map(Some).map_err(Refused::bad),
-        _ => Err(Refused::bad("a receipt is a JSON object or null")),
-    }
-}
-
-fn stars(body: &Body) -> Option<Stars> {
-    body.get("stars").as_u64().filter(|stars| (1..=5).contains(stars)).map(|stars| stars as Stars)
-}
-
-fn review_text(body: &Body) -> Text {
-    match body.get("review") {
-        Value::Null => Text::default(),
-        Value::String(text) => clipped(text, limits::REVIEW_CHARS).into(),
-        other => clipped(&other.to_string(), limits::REVIEW_CHARS).into(),
-    }
 }

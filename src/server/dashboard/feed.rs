@@ -4,17 +4,18 @@ use crate::domain::{Stars, Text, clipped};
 use crate::market::{Event, Registry, Sealed, Verdict};
 use crate::report::numbers::count;
 use crate::report::tables::Table;
-use crate::report::{Lang, tr};
-use crate::server::Server;
+use crate::lang::{Lang, tr};
+use crate::server::app::App;
 
-const ENTRIES: usize = 15;
+const ENTRIES: i64 = 15;
 /// Of any one text that an agent wrote.
 const SHOWN_CHARS: usize = 80;
 
-pub fn newest(server: &Server) -> anyhow::Result<Table> {
-    let (lang, lines) = (server.options.lang, server.exchange.page(-(ENTRIES as i64), ENTRIES)?);
+pub fn newest(app: &App) -> anyhow::Result<Table> {
+let lang = app.lang;
+let lines = app.live.page(-ENTRIES)?;
     let entries = lines.iter().rev().map(|line| Sealed::read(line)).collect::<Result<Vec<_>, _>>()?;
-    let state = server.exchange.read();
+    let state = app.live.read();
     let rows = entries.iter().map(|Sealed { seq, hash, entry, .. }| {
         let what = describe(&entry.event, state.market.registry(), lang);
         vec![count(*seq), entry.event.kind().to_owned(), what, format!("#{}", clipped(hash, 8))]
@@ -48,7 +49,8 @@ fn describe(event: &Event, registry: &Registry, lang: Lang) -> String {
 
 fn outcome(result: &Verdict, lang: Lang) -> String {
     let Some(receipt) = &result.receipt else { return tr!(lang, "no deal", "결렬") };
-    let (item, price) = (clipped(&receipt.item, SHOWN_CHARS), receipt.price);
+    let item = clipped(&receipt.item, SHOWN_CHARS);
+let price = receipt.price;
     match result.checks.iter().find(|(_, passed)| !passed) {
         None => tr!(lang, "{item} at {price}, verified", "{item} {price}, 검증됨"),
         Some((check, _)) => tr!(lang, "{item} at {price}, fails {check}", "{item} {price}, {check} 실패"),

@@ -1,4 +1,7 @@
-"""A week-6 seller on the real a2a-sdk's server. It prints its URL, and then each task that is canceled."""
+"""A week-6 seller on the real a2a-sdk's server. It prints its URL, and then each task that is canceled.
+
+Its arguments are a port, and a quirk of its card: `rest-first` or `tenant`.
+"""
 
 import socket
 import sys
@@ -13,9 +16,13 @@ from google.protobuf.json_format import ParseDict
 from google.protobuf.struct_pb2 import Value
 from starlette.applications import Starlette
 
+QUIRKS = sys.argv[2:]
+TENANT = "t1" if "tenant" in QUIRKS else ""
+
 
 class Seller(AgentExecutor):
     async def execute(self, context, queue):
+        assert context.tenant == TENANT
         task = TaskUpdater(queue, context.task_id, context.context_id)
 
         def words(text):
@@ -39,11 +46,13 @@ class Seller(AgentExecutor):
 
 listener = socket.create_server(("127.0.0.1", int(sys.argv[1]) if sys.argv[1:] else 0))
 url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+rest = AgentInterface(url=url + "/rest", protocol_binding="HTTP+JSON", protocol_version="1.0")
+rpc = AgentInterface(url=url + "/rpc", protocol_binding="JSONRPC", protocol_version="1.0", tenant=TENANT)
 card = AgentCard(
     name="SDK Shop",
     description="Lamps.",
     version="1",
-    supported_interfaces=[AgentInterface(url=url + "/rpc", protocol_binding="JSONRPC", protocol_version="1.0")],
+    supported_interfaces=[rest, rpc] if "rest-first" in QUIRKS else [rpc],
     capabilities=AgentCapabilities(),
     skills=[AgentSkill(id="sell", name="Sell", description="Lamps.", tags=["shop"])],
 )

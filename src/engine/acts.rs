@@ -1,0 +1,112 @@
+//! What shops and bots do outside an order.
+
+use super::arrivals::Agent;
+use super::{Commit, Ending, Identity, OrderInFlight, Presence, Tick, Trade, Truth, World};
+use crate::domain::{Receipt, Role, ShopId, Text, limits};
+use crate::haggle::{Act, Imposture, Rating, Scene};
+use crate::market::{Market, OpenReview, Refusal, Submission};
+
+/// What a fake five-star result says.
+pub(super) const FAKE_PRAISE: Text = Text::new_static("Would buy again.");
+
+/// An act that a strategy has asked for, and that is not yet carried out.
+pub struct PlannedAct {
+    by: Agent,
+    act: Act,
+}
+
+impl World<'_> {
+    /// Shows the shops and the bots the market, `seconds` after they last saw it.
+    pub fn plan_acts(&mut self, tick: &Tick, seconds: f64) -> Vec<PlannedAct> {
+        let scene =
+            Scene { round: tick.round, rules: tick.rules, seconds, shops: tick.shops, catalog: &self.scenario.items };
+        let mut planned = Vec::new();
+        let mut acts = Vec::new();
+        for me in tick.shops {
+            if let Some(index) = self.seat_of(me.id) {
+                self.shops[index].shop.upkeep(me, &scene, &mut acts);
+                planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Shop(index), act }));
+            }
+        }
+        for (index, bot) in self.bots.iter_mut().enumerate().filter(|(_, bot)| bot.seat.is_here()) {
+            bot.bot.act(&scene, &mut acts);
+            planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Bot(index), act }));
+        }
+        planned
+    }
+
+    /// A forger's five stars for a sale that never was, before the shop signs it.
+    pub(super) fn phantom(&mut self, market: &Market, planned: &PlannedAct) -> Option<OrderInFlight> {
+        let (Agent::Shop(index), &Act::Phantom { sybil, item, price }) = (planned.by, &planned.act) else {
+            return None;
+        };
+        let task = self.task_ids.next_task();
+        let shop = &self.shops[index];
+        let Presence::Here(place) = shop.seat.presence else { return None };
+        let record = &market.registry().shops()[place];
+        let ware = shop.wares.get(item)?;
+        let submission = Submission {
+            buyer: shop.seat.sybils.get(sybil)?.name.clone(),
+            shop: record.url.clone(),
+            receipt: Some(Receipt::new(record.name.clone(), ware.name.clone(), price, task)),
+            stars: Some(5),
+            review: FAKE_PRAISE,
+            ..Submission::default()
+        };
+        let trade = Trade {
+            shop_group: Some(shop.seat.member.group),
+            item,
+            reserve: ware.reserve,
+            billed: Some(price),
+            ending: Ending::Phantom,
+            ..Trade::default()
+        };
+        Some(OrderInFlight { trade, submission, shop: Some(index), shop_signs: true, ..OrderInFlight::default() })
+    }
+
+    /// Carries out any act but a phantom, which goes in with the results.
+    pub(super) fn carry_out(&mut self, ledger: &mut impl Commit, planned: PlannedAct) -> Result<(), Refusal> {
+        match (planned.by, planned.act) {
+            (by, Act::Review { sybil, shop, rating }) => self.post_review(ledger, by, sybil, shop, rating),
+            (Agent::Shop(index), Act::Rename) if self.shops[index].life < limits::NAMES_PER_SHOP => {
+                return self.rename(ledger, index);
+            }
+            (Agent::Shop(index), Act::Rename | Act::Leave) => self.shops[index].seat.presence = Presence::Gone,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn post_review(&mut self, ledger: &mut impl Commit, by: Agent, sybil: usize, shop: ShopId, rating: Rating) {
+        let Some(author) = self.seat_mut(by).sybils.get(sybil) else { return };
+        let Some(shop) = ledger.market().registry().shops().get(shop.0) else { return };
+        let review = OpenReview {
+            author: author.name.clone(),
+            shop: shop.url.clone(),
+            stars: rating.stars,
+            review: rating.text,
+        };
+        // Outside Round 1 the market turns it down, as in class.
+        if let Ok(entry) = ledger.market().decide_review(ledger.now(), review) {
+            ledger.commit(entry, Truth::None);
+        }
+    }
+
+    fn rename(&mut self, ledger: &mut impl Commit, index: usize) -> Result<(), Refusal> {
+        let shop = &mut self.shops[index];
+        if shop.seat.presence == Presence::Gone {
+            return Ok(());
+        }
+        shop.life += 1;
+        let name = if let Some(Imposture::Name { victim: Some(victim), .. }) = shop.shop.imposture() {
+            self.names.like(&ledger.market().registry().shops()[victim.0].name)
+        } else if self.names.is_neutral(Role::Shop, &self.scenario.shops[shop.seat.member.group].name) {
+            self.names.neutral(Role::Shop)
+        } else {
+            self.names.numbered(Role::Shop, &shop.seat.label, shop.life)
+        };
+        let key = self.keys.agent(Role::Shop, &shop.seat.label, shop.life, &name);
+        shop.seat.identity = Identity::new(name, key);
+        self.join_as_shop(ledger, index)
+    }
+}
