@@ -68,6 +68,23 @@ impl Message {
     }
 }
 
+/// A user's own text, in one language or in both.
+#[derive(Clone, Deserialize, schemars::JsonSchema)]
+#[serde(untagged, deny_unknown_fields)]
+pub enum Wording {
+    Same(String),
+    Both { en: String, ko: String },
+}
+
+impl Display for Wording {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Wording::Same(text) => f.pad(text),
+            Wording::Both { en, ko } => f.pad(SHOWING.get().pick(en, ko)),
+        }
+    }
+}
+
 impl Display for Phrase {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         f.pad(SHOWING.get().pick(self.0, self.1))

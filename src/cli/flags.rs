@@ -5,11 +5,14 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::config::{Config, parse_value};
+use crate::config::{Change, Config, parse_value};
 use crate::domain::{Scheme, limits};
 use crate::lab::batch::Batch;
-use crate::lang::{Message, msg, tr};
+use crate::lang::{Message, msg};
+use crate::remote::Programs;
+use crate::remote::folder::Session;
 use crate::report::batch_page::BatchPage;
+use crate::report::{PAGE_FILE, json_file};
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
@@ -37,9 +40,18 @@ pub struct Changes {
 }
 
 impl Changes {
+    pub fn parsed(&self) -> anyhow::Result<Vec<Change>> {
+        self.set.iter().map(|(key, value)| Ok((key.trim().to_owned(), parse_value(key, value)?))).collect()
+    }
+
     pub fn apply(&self, config: &mut Config) -> anyhow::Result<()> {
-        self.set.iter().try_for_each(|(key, value)| config.set(key, parse_value(key, value)?))?;
+        config.change(&self.parsed()?)?;
         self.seed.iter().try_for_each(|seed| config.set("seed", (*seed).into()))
+    }
+
+    /// What pages and charts are stamped with.
+    pub fn stamp(&self) -> String {
+        self.set.iter().map(|(key, value)| format!(" · {key}={value}")).collect()
     }
 }
 
@@ -66,6 +78,30 @@ impl Output {
         OutDir::open(&self.path(name), command)
     }
 
+    /// Writes a batch's page and `summary.json`, and prints one of the two. With the page's stamp, `settings` is all
+    /// that the result depends on.
+    pub fn publish_batch(
+        &self,
+        out: OutDir,
+        mut page: BatchPage,
+        (batch, session): (&Batch, &Session),
+        mut summary: Value,
+        settings: Value,
+    ) -> anyhow::Result<()> {
+        summary["version"] = env!("CARGO_PKG_VERSION").into();
+        summary["signatures"] = json!(batch.signing());
+        summary["reproducible"] = batch.is_reproducible().into();
+        summary["runs"] = batch.runs.into();
+        summary["orders"] = batch.orders.into();
+        super::folders::disclose(session, &mut page, &mut summary);
+        out.write("summary.json", json_file(&summary))?;
+        out.write_all(page.files(maud::html! {})?)?;
+        let report = publish(out, json!([page.stamp, settings]))?;
+        summary["report"] = json!(report.to_string_lossy());
+        self.summarise(&summary, with_report(&page.text(), &report));
+        Ok(())
+    }
+
     /// Prints one form of the summary.
     pub fn summarise(&self, json: &Value, text: impl std::fmt::Display) {
         if self.json { terminal::say_json(json) } else { terminal::say(text) }
@@ -79,34 +115,39 @@ pub struct Runs {
     /// ko: 돌릴 시드의 수
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..=limits::RUNS as u64))]
     pub seeds: Option<u64>,
-    /// `tag` is a cheap stand-in behind the same checks; a stretch of one run is then repeated with Ed25519
-    /// ko: `tag`는 같은 검사를 거치는 가벼운 대용 서명이고, 이때 실행 하나의 일부를 Ed25519로 다시 돌려 확인합니다
+    /// `tag` is a cheap stand-in behind the same checks; a stretch of each rule set is then repeated with Ed25519
+    /// ko: `tag`는 같은 검사를 거치는 가벼운 대용 서명이고, 이때 규칙마다 일부 구간을 Ed25519로 다시 돌려 확인합니다
     #[arg(long, ignore_case = true, default_value = "tag", value_parser = ["tag", "ed25519"])]
     signatures: String,
 }
 
 impl Runs {
-    pub fn batch(&self) -> Batch {
-        Batch::new(if self.signatures.eq_ignore_ascii_case("tag") { Scheme::Tag } else { Scheme::Ed25519 })
+    pub fn batch<'a>(&self, programs: &'a Programs) -> Batch<'a> {
+        let scheme = if self.signatures.eq_ignore_ascii_case("tag") { Scheme::Tag } else { Scheme::Ed25519 };
+        Batch::new(scheme, programs, &show_progress)
     }
 }
 
-impl Output {
-    /// Writes a batch's page and `summary.json`, and prints one of the two.
-    pub fn publish(&self, out: OutDir, page: &BatchPage, batch: &Batch, mut summary: Value) -> anyhow::Result<()> {
-        (summary["version"], summary["signatures"]) = (env!("CARGO_PKG_VERSION").into(), json!(batch.signing));
-        (summary["runs"], summary["orders"]) = (batch.runs.into(), batch.orders.into());
-        out.write_json("summary.json", &summary)?;
-        page.write(&out, maud::html! {})?;
-        let report = out.path().join("report.html");
-        out.publish()?;
-        summary["report"] = json!(report.to_string_lossy());
-        self.summarise(
-            &summary,
-            tr!(terminal::lang(), "{}\n\nOpen {}", "{}\n\n보고서: {}", page.text(), report.display()),
-        );
-        Ok(())
+fn show_progress(label: &str, runs: u64) -> Box<dyn Fn() + Sync> {
+    let bar = terminal::progress(runs, msg!("runs of {label}", "{label} 실행"));
+    Box::new(move || bar.inc(1))
+}
+
+/// Moves the result in, says where an earlier one with other `settings` went, and gives the path of the page.
+pub fn publish(out: OutDir, settings: Value) -> anyhow::Result<PathBuf> {
+    let report = out.path().join(PAGE_FILE);
+    if let Some(aside) = out.publish(&format!("{} {settings}", terminal::lang().code()))? {
+        terminal::note(msg!(
+            "the result that was here had other settings, and is kept in {}",
+            "여기 있던 결과는 설정이 달라 따로 보관했습니다: {}",
+            aside.display()
+        ));
     }
+    Ok(report)
+}
+
+pub fn with_report(text: &str, report: &Path) -> Message {
+    msg!("{text}\n\nOpen {}", "{text}\n\n보고서: {}", report.display())
 }
 
 /// `word` as bash, zsh and PowerShell all read it back.

@@ -3,28 +3,38 @@
 use std::path::PathBuf;
 use std::time::Instant;
 
-use indicatif::HumanDuration;
+use indicatif::{FormattedDuration, HumanDuration};
 
 use super::flags::Changes;
-use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario};
+use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario, fitting};
 use crate::domain::Role;
-use crate::remote::folder::{Harness, Session, Settings, fitting};
+use crate::lang::{Message, Phrase, msg};
+use crate::remote::folder::{Harness, Session, Settings};
 use crate::report::batch_page::BatchPage;
 use crate::system::terminal;
 
 /// A batch with a folder plays this many seeds, unless it is told otherwise.
 pub const SEEDS: u64 = 3;
 
+pub const MAY_NOT_REPEAT: Phrase = Phrase(
+    "the same seed may not reproduce this result: a strategy depends on something other than its seed, or it starts \
+     programs, uses the network or writes files",
+    "같은 시드에서도 결과가 달라질 수 있습니다: 시드 밖의 것에 기대거나, 프로그램을 실행하거나, 네트워크나 파일을 쓰는 전략이 있습니다",
+);
+
 #[derive(clap::Args, Clone)]
 #[command(next_help_heading = "Students' folders")]
 pub struct Flags {
-    /// Who answers when a folder asks a language model
+    /// Who answers when a folder asks a language model: a script, its real model, or a recording of that
+    /// ko: 폴더가 언어 모델을 부를 때 답할 쪽: 대역 스크립트, 실제 모델, 또는 그 기록
     #[arg(long, value_enum, ignore_case = true, default_value = "stand-in")]
     harness: Harness,
     /// The file that a live run adds its answers to, and a replay reads
+    /// ko: live가 답을 덧붙여 적고 replay가 읽는 파일
     #[arg(long, value_name = "FILE", default_value = "results/recording.jsonl")]
     recording: PathBuf,
     /// Start without the folder's memory: the files named, or those whose names suggest it
+    /// ko: 폴더의 기억 파일 없이 시작합니다. 파일을 적지 않으면 이름으로 짐작합니다
     #[arg(long, value_name = "FILE,...", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     fresh_memory: Option<Vec<String>>,
 }
@@ -43,8 +53,9 @@ pub fn suit(config: &mut Config, changes: &Changes, session: &Session) -> anyhow
         return Ok(());
     }
     shorten(config, &scenario, changes, session)?;
-    for (key, value) in fitting::visible_cheats(&scenario).into_iter().filter(|_| scenario.folders(Role::Buyer) > 0) {
-        config.set(&key, value)?;
+    let cheats = fitting::visible_cheats(&scenario);
+    if scenario.folders(Role::Buyer) > 0 && !cheats.is_empty() {
+        config.set_all(cheats)?;
         session.note(fitting::WHY_OVERCHARGES);
     }
     note_why_unrepeatable(scenario.folders(Role::Shop) > 0, session);
@@ -63,8 +74,9 @@ fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session:
             round.length != Length::Orders(DEFAULT_ORDERS) || changes.set.iter().any(|(set, _)| *set == key);
         if !is_chosen && orders < DEFAULT_ORDERS {
             config.set(&key, orders.into())?;
-            session.note(format!(
-                "a folder is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it"
+            session.note(msg!(
+                "a folder is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it",
+                "폴더는 느리므로 라운드마다 구매자당 주문을 {each}건으로 줄였습니다. --set rounds.N.orders=TOTAL로 바꿀 수 있습니다"
             ));
         }
     }
@@ -73,15 +85,27 @@ fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session:
 
 pub fn note_why_unrepeatable(has_seller: bool, session: &Session) {
     let why = match session.settings().harness {
-        Harness::Live => "a real model answers differently each time; --harness replay repeats its answers",
-        _ if has_seller => "a folder's seller makes up its own task ids, and its programs can read the clock",
-        _ => "a folder's programs can read the clock, and draw numbers that we do not seed",
+        Harness::Live => Phrase(
+            "a real model answers differently each time; --harness replay repeats its answers",
+            "실제 모델은 매번 다르게 답합니다. --harness replay를 쓰면 같은 답이 나옵니다",
+        ),
+        _ if has_seller => Phrase(
+            "a folder's seller makes up its own task ids, and its programs can read the clock",
+            "폴더의 판매자는 task id를 스스로 만들고, 그 프로그램은 시계를 읽을 수 있습니다",
+        ),
+        _ => Phrase(
+            "a folder's programs can read the clock, and draw numbers that we do not seed",
+            "폴더의 프로그램은 시계를 읽거나 시드와 무관한 난수를 쓸 수 있습니다",
+        ),
     };
-    session.note(format!("the same seed may not reproduce this result: {why}"));
+    session.note(msg!(
+        "the same seed may not reproduce this result: {why}",
+        "같은 시드에서도 결과가 달라질 수 있습니다: {why}"
+    ));
 }
 
 pub fn tell(session: &Session) {
-    session.notes().iter().for_each(|note| terminal::warn(format!("note: {note}")));
+    session.notes().iter().for_each(terminal::note);
 }
 
 /// Puts the notes and the model's label on a finished batch's page, charts and summary.
@@ -91,9 +115,10 @@ pub fn disclose(session: &Session, page: &mut BatchPage, summary: &mut serde_jso
         return;
     }
     session.describe(summary);
-    page.notes.extend(notes.iter().map(ToString::to_string));
-    for stamp in page.charts.iter_mut().map(|chart| &mut chart.stamp).chain([&mut page.stamp]) {
-        stamp.extend(session.harness_used().map(|harness| format!(" · {}", harness.label())));
+    let lang = page.lang;
+    page.notes.extend(notes.iter().map(|note| lang.show(note)));
+    if let Some(harness) = session.harness_used() {
+        page.add_to_stamps(&lang.show(format_args!(" · {}", harness.label())));
     }
 }
 
@@ -109,11 +134,17 @@ impl Countdown {
         Countdown { started: Instant::now(), done: 0, total }
     }
 
-    pub fn announce(&mut self, next: &str) {
+    pub fn announce(&mut self, next: impl std::fmt::Display) {
         let Countdown { started, done, total } = *self;
         let left = (done > 0).then(|| started.elapsed().mul_f64((total - done) as f64 / done as f64));
-        let left = left.map(|left| format!(", about {} left in all", HumanDuration(left))).unwrap_or_default();
-        terminal::warn(format!("{} of {total}: {next}{left}", done + 1));
+        let left = match left {
+            Some(left) => Message::new(
+                format!(", about {} left in all", HumanDuration(left)),
+                format!(", 남은 시간 약 {}", FormattedDuration(left)),
+            ),
+            None => Message::default(),
+        };
+        terminal::warn(msg!("{} of {total}: {next}{left}", "{}/{total}: {next}{left}", done + 1));
         self.done += 1;
     }
 }

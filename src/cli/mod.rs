@@ -16,16 +16,17 @@ mod shop;
 mod study;
 mod sweep;
 mod tournament;
+mod trial;
 mod verify;
 
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 
-use crate::engine::AgentFault;
-use crate::haggle::Fault;
+use crate::engine::is_fault;
 use crate::lang::Lang;
 use crate::market::audit::BadEntry;
+use crate::output::record::WrongLedger;
 
 use crate::system::{interrupt, terminal};
 
@@ -128,7 +129,7 @@ impl Command {
             Command::Completions { shell } => {
                 let mut script = Vec::new();
                 let mut command = language::in_language(Cli::command(), terminal::lang());
-clap_complete::generate(shell, &mut command, "trustmarket", &mut script);
+                clap_complete::generate(shell, &mut command, "trustmarket", &mut script);
                 terminal::say(String::from_utf8(script)?);
                 Ok(Finding::Sound)
             }
@@ -138,7 +139,7 @@ clap_complete::generate(shell, &mut command, "trustmarket", &mut script);
 
 /// Whether the error is about the thing examined, and not about how it was asked for.
 fn is_finding(error: &anyhow::Error) -> bool {
-    error.is::<BadEntry>() || error.is::<AgentFault>() || error.is::<Box<Fault>>()
+    error.is::<BadEntry>() || error.is::<WrongLedger>() || is_fault(error)
 }
 
 pub fn main() -> ExitCode {
@@ -146,11 +147,11 @@ pub fn main() -> ExitCode {
         return status;
     }
     let cli: Cli = match language::parse_command_line() {
-    Ok(cli) => cli,
-    Err(status) => return status,
-};
-let run = || {
-crate::remote::chosen_timeout()?;
+        Ok(cli) => cli,
+        Err(status) => return status,
+    };
+    let run = || {
+        crate::remote::chosen_timeout()?;
         interrupt::install()?;
         rayon::ThreadPoolBuilder::new().num_threads(cli.threads.unwrap_or(0)).stack_size(8 << 20).build_global()?;
         // On a pool thread, handing a tick's signatures to the pool needs no sleep and wake-up.

@@ -1,52 +1,74 @@
 use std::path::PathBuf;
 
+use anyhow::Context;
+use serde_json::json;
+
 use super::Finding;
-use super::flags::Output;
-use super::verify::run_record;
+use super::flags::{Output, publish, with_report};
 use crate::config::class_items;
-use crate::domain::Item;
+use crate::lang::tr;
 use crate::ledger;
 use crate::market::Settings;
 use crate::market::audit::{Depth, Replay};
 use crate::metrics::Tally;
 use crate::metrics::stats::stats;
+use crate::output::record::{Record, check_head, check_is_whole};
 use crate::report::class_page::ClassPage;
-use crate::report::{page, tables, tr};
+use crate::report::numbers::count;
+use crate::report::{page, tables};
+use crate::system::{damaged, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A result folder, a ledger.jsonl, or pages saved from /api/ledger
+    /// ko: 결과 폴더, ledger.jsonl, 또는 /api/ledger에서 저장한 페이지
     ledger: PathBuf,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(Args { ledger: path, output }: Args) -> anyhow::Result<Finding> {
-    let lang = output.lang;
-    // A ledger does not say what the reserves were. Its run's config does, and otherwise they are the class's.
-    let record = run_record(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) })?;
-    let items = record
-        .and_then(|mut record| serde_json::from_value::<Vec<Item>>(record.pointer_mut("/config/items")?.take()).ok());
+    let lang = terminal::lang();
+    let record = Record::read(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) })?;
+    let items = record.as_ref().and_then(|record| record.items.clone()).unwrap_or_else(class_items);
+    let head = if path.is_dir() { record.map(|record| record.head) } else { None };
     let out = output.open("report", "report")?;
-    let (mut tally, mut replay) =
-        (Tally::new(&items.unwrap_or_else(class_items)), Replay::new(Settings::default(), Depth::Chain));
-    ledger::replay(&path, &mut replay, |market, sealed, effect| tally.record(market, &sealed.entry, effect))?;
 
-    let (first, last) = (replay.first_seq.unwrap_or(1), replay.chain.seq);
-    let excerpt = tr!(
-        lang,
-        "This is an excerpt: entries {first} to {last}. Shops that joined before it go by their URLs.",
-        "ledger의 일부({first}~{last}번)입니다. 그 전에 들어온 가게는 URL로 표시합니다."
-    );
-    let notes = Vec::from_iter(replay.is_excerpt().then_some(excerpt));
-    let stamp = page::stamp(&format!("ledger {first}–{last} · head {}", &replay.chain.head[..12]));
-    ClassPage { tally: &tally, lang, stamp: &stamp, roles: &[], truth: None, notes: &notes }
-        .write(&out, replay.market.round())?;
-    let (table, report) = (tables::summary(&tally, lang).text(), out.path().join("report.html"));
-    out.publish()?;
-    output.summarise(
-        &stats(&tally, replay.market.round()),
-        tr!(lang, "{table}\n\nOpen {}", "{table}\n\n보고서: {}", report.display()),
-    );
+    let mut tally = Tally::new(&items);
+    let mut replay = Replay::new(Settings::default(), Depth::Excerpt);
+    let mut head_at = None;
+    ledger::replay(&path, &mut replay, |market, sealed, effect| {
+        tally.record(market, &sealed.entry, effect);
+        if head.as_ref() == Some(&sealed.hash) {
+            head_at = Some(sealed.seq);
+        }
+    })?;
+    if head.is_some() {
+        check_is_whole(&replay)
+            .and(check_head(&replay, head_at))
+            .with_context(|| damaged(&path.join(ledger::FILE_NAME)))?;
+    }
+
+    let first = replay.first_seq.unwrap_or(1);
+    let last = replay.chain.seq;
+    let mut source = format!("ledger {first}–{last} · head {}", &replay.chain.head[..12]);
+    let mut notes = Vec::new();
+    if replay.is_excerpt() {
+        let held = count(last - replay.missing);
+        source = tr!(lang, "excerpt of {source}", "{source} · 일부");
+        notes.push(tr!(
+            lang,
+            "This is an excerpt: it holds {held} of the entries up to number {last}, and every figure counts only those. \
+             A shop whose join is missing goes by its URL.",
+            "원장의 일부입니다. {last}번까지의 항목 가운데 {held}개만 들어 있고, 모든 수치는 그것만 센 것입니다. \
+             가입 기록이 빠진 가게는 URL로 표시합니다."
+        ));
+    }
+    let page = ClassPage { tally: &tally, lang, stamp: &page::stamp(&source), roles: &[], truth: None, notes: &notes };
+    out.write_all(page.files(replay.market.round())?)?;
+    let report = publish(out, json!([page.stamp, replay.missing, items]))?;
+    let table = tables::summary(&tally, lang).text();
+    output.summarise(&stats(&tally, replay.market.round()), with_report(&table, &report));
+    notes.iter().for_each(terminal::note);
     Ok(Finding::Sound)
 }

@@ -1,25 +1,31 @@
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use super::flags::{Changes, Output, Runs, quoted};
-use super::{Finding, folders};
+use super::Finding;
+use super::flags::{Output, quoted};
+use super::trial::{Trial, settings};
 use crate::agents::buyers::ALL_KNOWING;
-use crate::config::{CLASS, Config, parse_value};
 use crate::domain::Role;
-use crate::lab::arena::{Arena, ENTRANT, Entrant};
-use crate::lab::batch::{Batch, seeds};
-use crate::lab::score::{Card, Metric};
-use crate::remote::folder::{Harness, Session, fitting};
+use crate::lab::arena::{Arena, ENTRANT, Part};
+use crate::lab::batch::Batch;
+use crate::lab::entrant::{Entrant, Finder};
+use crate::lab::score::{Scorecard, headline};
+use crate::lab::sweep::label;
+use crate::lang::tr;
+use crate::remote::Programs;
 use crate::report::batch_page::BatchPage;
-use crate::report::score_page::{Score, Scoreboard};
-use crate::report::tr;
+use crate::report::score_page::Score;
+use crate::report::scoreboard::Scoreboard;
+use crate::system::{disk, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A built-in name, a .py file or a student's folder
+    /// ko: 내장 전략의 이름, .py 파일, 또는 학생 폴더
     strategy: String,
     /// Another version to compare it with, on the same seeds
+    /// ko: 같은 시드에서 비교할 다른 버전
     #[arg(long, value_name = "OTHER")]
     against: Option<String>,
     #[command(flatten)]
@@ -28,149 +34,74 @@ pub struct Args {
     output: Output,
 }
 
-/// Where and how strategies are tried. `--set buyers.you.params.KEY=VALUE` reaches the strategy itself.
-#[derive(clap::Args)]
-pub struct Trial {
-    /// The role to try, for a folder that has both
-    #[arg(long, ignore_case = true, value_parser = ["buyer", "shop"])]
-    role: Option<String>,
-    /// Play only this market, such as class or attack:milking, or a config file [default: the class and each attack]
-    #[arg(long, value_name = "CONFIG")]
-    market: Vec<String>,
-    #[command(flatten)]
-    pub runs: Runs,
-    #[command(flatten)]
-    changes: Changes,
-    #[command(flatten)]
-    folders: folders::Flags,
-    /// With a folder on trial, a round's orders for each buyer [default: 12, or 5 with a real model]
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
-    folder_orders: Option<u64>,
+/// The `other` version, and then each baseline that is not on the page already.
+fn rivals(arena: &Arena, batch: &mut Batch, own: &Entrant, other: &[Entrant]) -> anyhow::Result<Vec<Scorecard>> {
+    let baselines = match own.role {
+        Role::Buyer => ["house", "random", "beta", "champion"],
+        Role::Shop => ["honest", "firm", "repricer", "milker"],
+    };
+    let is_new = |baseline: &Entrant| !other.contains(baseline) && (baseline != own || !arena.own_changes.is_empty());
+    let baselines = baselines.map(|name| Entrant::built_in(own.role, name)).into_iter().filter(is_new);
+    other.iter().cloned().chain(baselines).map(|rival| arena.play(batch, &rival, Part::Baseline)).collect()
 }
 
-impl Trial {
-    pub fn role(&self) -> Option<Role> {
-        self.role.as_ref().map(|role| if role.eq_ignore_ascii_case("shop") { Role::Shop } else { Role::Buyer })
-    }
-
-    pub fn batch(&self) -> anyhow::Result<Batch> {
-        Ok(Batch { folders: self.folders.session()?, ..self.runs.batch() })
-    }
-
-    /// A folder among `entrants` makes it smaller, and smaller still if its prompts are paid for.
-    pub fn arena<'a>(
-        &self,
-        entrants: impl IntoIterator<Item = &'a Entrant>,
-        session: &Session,
-    ) -> anyhow::Result<Arena> {
-        let entrants = Vec::from_iter(entrants);
-        let folder_roles: Vec<_> =
-            entrants.iter().filter(|entrant| entrant.is_folder()).map(|entrant| entrant.role).collect();
-        let is_paid = !folder_roles.is_empty() && session.settings().harness != Harness::StandIn;
-        let usual_markets = if is_paid { vec![CLASS.to_owned()] } else { Arena::market_names() };
-        let usual_seeds = if folder_roles.is_empty() { 10 } else { folders::SEEDS };
-        let folder_orders = self.folder_orders.unwrap_or(if is_paid { 5 } else { 12 });
-        let (own, set): (Vec<_>, _) =
-            self.changes.set.iter().cloned().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
-        for (key, _) in &own {
-            let takes_it =
-                |entrant: &&Entrant| !entrant.is_folder() && key.starts_with(&format!("{}s.", entrant.role.name()));
-            anyhow::ensure!(entrants.iter().any(takes_it), "--set {key}: no built-in or file on trial has that role");
-        }
-        let (shared, mut markets) = (Changes { set, seed: None }, Vec::new());
-        for name in if self.market.is_empty() { usual_markets } else { self.market.clone() } {
-            let mut config = Config::open(&name)?;
-            shared.apply(&mut config).map_err(|error| error.context(format!("in the market `{name}`")))?;
-            markets.push((name, config));
-        }
-        let own_changes = own.into_iter().map(|(key, value)| (key, parse_value(&value))).collect();
-        let seeds = seeds(self.changes.seed.unwrap_or(1), self.runs.seeds.unwrap_or(usual_seeds))?;
-        let arena = Arena { markets, seeds, own_changes, folder_roles, folder_orders };
-        note_fitting(&arena, session);
-        Ok(arena)
-    }
+fn replay_command(trial: &Trial, arena: &Arena, entrant: &Entrant, market: usize, seed: u64, order: &str) -> String {
+    let (name, config) = &arena.markets[market];
+    let fitted = arena.fitting(config, entrant.role).unwrap_or_default();
+    let fitted = fitted.into_iter().map(|(key, value)| (key, label(&value)));
+    let sets = trial.changes.set.iter().cloned().chain(fitted);
+    let sets: String = sets.map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}")))).collect();
+    let strategy = quoted(&format!("{ENTRANT}={}", entrant.strategy));
+    format!("trustmarket explain {} {order} --seed {seed} --{} {strategy}{sets}", quoted(name), entrant.role.name())
 }
 
-fn note_fitting(Arena { folder_roles, folder_orders, .. }: &Arena, session: &Session) {
-    if folder_roles.is_empty() {
-        return;
-    }
-    session.note(format!(
-        "a folder is slow, so every strategy was tried on about {folder_orders} orders for each buyer in a round; \
-         --folder-orders, --seeds and --market change the size"
-    ));
-    if folder_roles.contains(&Role::Buyer) {
-        session.note(fitting::WHY_OVERCHARGES);
-    }
-    folders::note_why_unrepeatable(folder_roles.contains(&Role::Shop), session);
-}
-
-pub fn baseline(arena: &Arena, batch: &mut Batch, role: Role, name: &str) -> anyhow::Result<Card> {
-    arena.play(batch, &Entrant { role, strategy: name.to_owned() }, true)
+fn summary(Score { arena, board, card, rivals, .. }: &Score) -> Value {
+    let compared = |rival: &Scorecard| {
+        let difference = card.minus(rival, headline(board.role), None);
+        let mut json = board.json(rival, &arena.labels());
+        json["difference"] = json!(difference);
+        json["only_noise"] = difference.sign().is_eq().into();
+        json
+    };
+    let mut summary = board.json(card, &arena.labels());
+    summary["rivals"] = rivals.iter().map(compared).collect();
+    summary["seed"] = arena.seeds.start.into();
+    summary["seeds"] = (arena.seeds.end - arena.seeds.start).into();
+    summary
 }
 
 pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Finding> {
-    let entrant = Entrant::find(&strategy, trial.role())?.swap_remove(0);
-    let other = against.map(|other| Entrant::find(&other, Some(entrant.role))).transpose()?;
-    let (mut batch, role, lang) = (trial.batch()?, entrant.role, output.lang);
-    let arena = trial.arena(other.iter().flatten().chain([&entrant]), &batch.folders)?;
-    let out = output
-        .open("score", &format!("score-{}", Path::new(&entrant.label()).file_stem().unwrap_or_default().display()))?;
-
-    let card = arena.play(&mut batch, &entrant, false)?;
-    let baselines = if role == Role::Buyer {
-        ["house", "random", "beta", "champion"]
-    } else {
-        ["honest", "firm", "repricer", "milker"]
-    };
-    let mut rivals =
-        other.iter().flatten().map(|other| arena.play(&mut batch, other, true)).collect::<anyhow::Result<Vec<_>>>()?;
-    for name in baselines {
-        let is_there = rivals.iter().any(|rival| rival.entrant.strategy == name)
-            || (name == entrant.strategy && arena.own_changes.is_empty());
-        if !is_there {
-            rivals.push(baseline(&arena, &mut batch, role, name)?);
-        }
+    let lang = terminal::lang();
+    let programs = Programs::new(trial.folders.session()?);
+    let finder = Finder { location: &disk::here(), factory: &programs, only: trial.role() };
+    let entrant = finder.one(&strategy)?;
+    let role = entrant.role;
+    let mut versions = vec![entrant.clone()];
+    if let Some(other) = against {
+        versions.push(Finder { only: Some(role), ..finder }.one(&other)?);
     }
-    let oracle = (role == Role::Buyer).then(|| baseline(&arena, &mut batch, role, ALL_KNOWING)).transpose()?;
+    let arena = trial.arena(&versions, &programs.session)?;
+    let name = entrant.label();
+    let out = output.open("score", &format!("score-{}", Path::new(&name).file_stem().unwrap_or_default().display()))?;
 
-    let replay = |market: usize, seed: u64, order: &str| {
-        let fitted = arena.fitting(&arena.markets[market].1, role).unwrap_or_default();
-        let fitted = fitted.into_iter().map(|(key, value)| (key, value.as_str().map_or(value.to_string(), Into::into)));
-        let sets = trial
-            .changes
-            .set
-            .iter()
-            .cloned()
-            .chain(fitted)
-            .map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
-        let (market, strategy) = (quoted(&arena.markets[market].0), quoted(&format!("{ENTRANT}={}", entrant.strategy)));
-        format!(
-            "trustmarket explain {market} {order} --seed {seed} --{} {strategy}{}",
-            role.name(),
-            sets.collect::<String>()
-        )
-    };
-    let title = tr!(lang, "The score of {}", "{}의 점수", entrant.label());
-    let mut page = BatchPage::new(lang, title, &format!("score {}", entrant.label()), &arena.seeds, &batch);
+    let mut batch = trial.runs.batch(&programs);
+    let card = arena.play(&mut batch, &entrant, Part::OnTrial)?;
+    let can_replay = batch.is_reproducible();
+    let rivals = rivals(&arena, &mut batch, &entrant, &versions[1..])?;
+    let all_knowing = (role == Role::Buyer).then(|| arena.play_baseline(&mut batch, role, ALL_KNOWING)).transpose()?;
+
+    let replay = |market: usize, seed: u64, order: &str| replay_command(&trial, &arena, &entrant, market, seed, order);
     let score = Score {
         arena: &arena,
-        board: Scoreboard { role, lang, oracle: oracle.as_ref() },
+        board: Scoreboard { role, lang, all_knowing: all_knowing.as_ref() },
         card: &card,
         rivals: &rivals,
-        replay: &replay,
+        replay: if can_replay { Some(&replay) } else { None },
     };
+    let title = tr!(lang, "The score of {name}", "{name}의 점수");
+    let mut page = BatchPage::new(lang, title, &format!("score {name}"), &arena.seeds, &batch);
+    page.add_to_stamps(&trial.stamp());
     score.fill(&mut page);
-
-    let mut summary = score.board.json(&card, &arena.labels());
-    let compared = |rival: &Card| {
-        let (mut json, difference) =
-            (score.board.json(rival, &arena.labels()), card.minus(rival, Metric::headline(role), None));
-        (json["difference"], json["only_noise"]) = (json!(difference), difference.sign().is_eq().into());
-        json
-    };
-    summary["rivals"] = rivals.iter().map(compared).collect();
-    (summary["seed"], summary["seeds"]) = (arena.seeds.start.into(), (arena.seeds.end - arena.seeds.start).into());
-    folders::disclose(&batch.folders, &mut page, &mut summary);
-    output.publish(out, &page, &batch, summary).map(|()| Finding::Sound)
+    output.publish_batch(out, page, (&batch, &programs.session), summary(&score), settings(&arena, &versions))?;
+    Ok(Finding::Sound)
 }

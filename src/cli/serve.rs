@@ -77,11 +77,18 @@ fn gap(typed: &str) -> Result<f64, Message> {
 
 fn pace(typed: &str) -> Result<f64, Message> {
     let fits = |pace: &f64| *pace == 0.0 || (0.01..=10_000.0).contains(pace);
-    typed.parse().ok().filter(fits).ok_or_else(|| msg!("expected 0, or 0.01 to 10000", "0이거나 0.01~10000이어야 합니다"))
+    typed
+        .parse()
+        .ok()
+        .filter(fits)
+        .ok_or_else(|| msg!("expected 0, or 0.01 to 10000", "0이거나 0.01~10000이어야 합니다"))
 }
 
 fn public_url(typed: &str) -> anyhow::Result<String> {
-    anyhow::ensure!(!typed.contains(['?', '#']), msg!("expected a URL with no ? or #", "?나 #이 없는 URL이어야 합니다"));
+    anyhow::ensure!(
+        !typed.contains(['?', '#']),
+        msg!("expected a URL with no ? or #", "?나 #이 없는 URL이어야 합니다")
+    );
     Ok(web_url(typed)?.as_str().trim_end_matches('/').to_owned())
 }
 

@@ -1,99 +1,105 @@
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use anyhow::{Context, ensure};
-use serde_json::{Value, json};
+use anyhow::ensure;
+use serde_json::json;
 
 use super::Finding;
-use crate::domain::limits;
+use crate::lang::{Message, msg};
 use crate::ledger;
 use crate::market::Settings;
 use crate::market::audit::{BadEntry, Depth, Replay};
+use crate::output::record::{Record, WrongLedger, check_head, check_is_whole};
 use crate::report::numbers::count;
-use crate::system::{read_text, terminal};
+use crate::system::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
     /// A result folder, a ledger.jsonl, or pages saved from /api/ledger (one JSON array, or a folder of them)
+    /// ko: 결과 폴더, ledger.jsonl, 또는 /api/ledger에서 저장한 페이지(JSON 배열 하나, 또는 그런 파일들의 폴더)
     path: PathBuf,
     /// The hash that the last entry must have [default: the head in a folder's run.json]
+    /// ko: 마지막 항목의 해시로 기대하는 값 [기본값: 폴더의 run.json에 적힌 head]
     #[arg(long, value_name = "HASH")]
     head: Option<String>,
     /// Print the summary as JSON
+    /// ko: 요약을 JSON으로 출력합니다
     #[arg(long)]
     json: bool,
 }
 
-/// A result folder's `run.json`.
-pub fn run_record(folder: &Path) -> anyhow::Result<Option<Value>> {
-    let path = folder.join("run.json");
-    let read = || {
-        serde_json::from_str(&read_text(&path, 64 * limits::CONFIG_BYTES)?)
-            .with_context(|| format!("{} is damaged", path.display()))
-    };
-    path.is_file().then(read).transpose()
-}
-
 pub fn run(Args { path, head, json }: Args) -> anyhow::Result<Finding> {
-    let record = run_record(&path)?;
-    let recorded =
-        record.as_ref().map(|record| record["head"].as_str().context("run.json has no `head`")).transpose()?;
-    let head = head.as_deref().or(recorded).map(|head| head.trim().to_lowercase());
+    let record = Record::read(&path)?;
+    let head = head.as_ref().or(record.as_ref().map(|record| &record.head)).map(|head| head.trim().to_lowercase());
     ensure!(
         head.as_ref().is_none_or(|head| head.len() == 64 && const_hex::check_raw(head)),
-        "a head is a hash of 64 hex digits"
+        msg!("a head is a hash of 64 hex digits", "head는 16진수 64자리의 해시여야 합니다")
     );
 
-    let (mut replay, mut head_at) = (Replay::new(Settings::default(), Depth::Verdicts), None);
+    let mut replay = Replay::new(Settings::default(), Depth::Verdicts);
+    let mut head_at = None;
     let replayed = ledger::replay(&path, &mut replay, |_, sealed, _| {
-        head_at = head_at.or((Some(&sealed.hash) == head.as_ref()).then_some(sealed.seq))
-    });
-    let (first, last) = (replay.first_seq.unwrap_or(1), replay.chain.seq);
-    let (bad_entry, why) = match replayed.map_err(anyhow::Error::downcast::<BadEntry>) {
-        Err(Err(other)) => return Err(other),
-        Err(Ok(bad)) => (Some(bad.seq), Some(bad.to_string())),
-        Ok(()) if record.is_some() && first > 1 => {
-            (Some(first), Some(format!("it starts at entry {first}: its beginning was cut off")))
+        if head.as_ref() == Some(&sealed.hash) {
+            head_at = Some(sealed.seq);
         }
-        Ok(()) if head.is_none() || head_at == Some(last) => (None, None),
-        Ok(()) => match head_at {
-            Some(seq) => (
-                Some(seq + 1),
-                Some(format!("the expected head is entry {seq}, and entries up to {last} were added after it")),
-            ),
-            None => (
-                None,
-                Some(format!(
-                    "it ends at entry {last}, whose hash is not the expected head: it was cut off, or edited and hashed again"
-                )),
-            ),
-        },
+    });
+    let mut checked = match replayed {
+        Ok(()) => Ok(()),
+        Err(error) => {
+            let bad: BadEntry = error.downcast()?;
+            Err(WrongLedger { entry: Some(bad.seq), why: Message::of(bad) })
+        }
     };
+    if record.is_some() {
+        checked = checked.and(check_is_whole(&replay));
+    }
+    if head.is_some() {
+        checked = checked.and(check_head(&replay, head_at));
+    }
 
+    let wrong = checked.err();
     if json {
         terminal::say_json(&json!({
-            "ok": why.is_none(), "error": why, "bad_entry": bad_entry, "first": first, "last": last, "head": replay.chain.head,
-            "head_checked": head.is_some(), "signatures": replay.signatures_verified, "unchecked": replay.unchecked,
+            "ok": wrong.is_none(),
+            "error": wrong.as_ref().map(|wrong| &wrong.why),
+            "bad_entry": wrong.as_ref().and_then(|wrong| wrong.entry),
+            "first": replay.first_seq.unwrap_or(1),
+            "last": replay.chain.seq,
+            "head": replay.chain.head,
+            "head_checked": head.is_some(),
+            "signatures": replay.signatures_verified,
+            "unchecked": replay.unchecked,
         }));
+    } else if let Some(wrong) = &wrong {
+        terminal::say(msg!("FAILED: {wrong}", "실패: {wrong}"));
     } else {
-        terminal::say(why.as_ref().map_or_else(|| all_clear(&replay, head.is_some()), |why| format!("FAILED: {why}")));
+        say_all_clear(&replay, head.is_some());
     }
-    Ok(Finding::unless(why.is_some()))
+    Ok(Finding::unless(wrong.is_some()))
 }
 
-fn all_clear(replay: &Replay, head_checked: bool) -> String {
-    let (first, last, signatures) =
-        (replay.first_seq.unwrap_or(1), replay.chain.seq, count(replay.signatures_verified));
-    let mut lines = vec![
-        format!("OK: entries {first} to {last} follow from each other, and {signatures} signatures verify."),
-        format!("Head: {}", replay.chain.head),
-    ];
+fn say_all_clear(replay: &Replay, is_head_checked: bool) {
+    let first = replay.first_seq.unwrap_or(1);
+    let last = replay.chain.seq;
+    let signatures = count(replay.signatures_verified);
+    terminal::say(msg!(
+        "OK: entries {first} to {last} follow from each other, and {signatures} signatures verify.",
+        "정상: {first}~{last}번 항목이 서로 이어지고, 서명 {signatures}개가 모두 맞습니다."
+    ));
+    terminal::say(msg!("Head: {}", "마지막 해시(head): {}", replay.chain.head));
     if replay.is_excerpt() {
-        lines.push(format!("This is an excerpt: the {} entries before it were not checked.", count(first - 1)));
+        terminal::say(msg!(
+            "This is an excerpt: the {} entries before it were not checked.",
+            "원장의 일부입니다. 앞의 항목 {}개는 검사하지 못했습니다.",
+            count(replay.missing)
+        ));
     }
-    lines
-        .extend(replay.unchecked.iter().map(|(what, times)| format!("Not checked ({} times): {what}.", count(*times))));
-    if !head_checked {
-        lines.push("Without --head, a cut-off tail or a rewritten review would go unnoticed.".to_owned());
+    for (what, times) in &replay.unchecked {
+        terminal::say(msg!("Not checked ({} times): {what}.", "검사하지 못한 것({}번): {what}.", count(*times)));
     }
-    lines.join("\n")
+    if !is_head_checked {
+        terminal::say(msg!(
+            "Without --head, a cut-off tail or a rewritten review would go unnoticed.",
+            "--head가 없으면 잘린 뒷부분이나 고쳐 쓴 후기는 알아낼 수 없습니다."
+        ));
+    }
 }

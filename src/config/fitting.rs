@@ -1,13 +1,8 @@
 //! Changes to a config that make it suit real students' agents, which are slow and cannot see quality.
 
-use serde_json::Value;
-
-use super::{Config, Length, Scenario};
+use super::{Change, Config, Length, Scenario};
 use crate::domain::Role;
 use crate::lang::Phrase;
-
-/// A key as `--set` takes it, and its value.
-pub type Change = (String, Value);
 
 pub const WHY_OVERCHARGES: Phrase = Phrase(
     "shops that cheat on quality overcharged instead, since the class protocol carries no quality",
@@ -15,10 +10,6 @@ pub const WHY_OVERCHARGES: Phrase = Phrase(
 );
 
 impl Config {
-    pub fn set_all(&mut self, changes: impl IntoIterator<Item = Change>) -> anyhow::Result<()> {
-        changes.into_iter().try_for_each(|(key, value)| self.set(&key, value))
-    }
-
     /// The scenario for customers that come over A2A.
     pub fn scenario_with_visible_cheats(&self) -> anyhow::Result<Scenario> {
         let mut config = self.clone();

@@ -86,6 +86,14 @@ pub fn class_items() -> Vec<Item> {
     serde_json::from_value(CLASS_TREE["items"].clone()).expect("the embedded class is valid")
 }
 
+/// A key as `--set` takes it, and its value.
+pub type Change = (String, Value);
+
+/// The first of the `changes` to `base` that each of the configs made from it has changed again.
+pub fn overridden<'a>(changes: &'a [Change], base: &Config, made: &[&Config]) -> Option<&'a Change> {
+    changes.iter().find(|(key, value)| base.plays(key, value) && !made.iter().any(|config| config.plays(key, value)))
+}
+
 /// A config that can still be changed.
 #[derive(Clone)]
 pub struct Config(Document);
@@ -125,6 +133,25 @@ impl Config {
         let Some(switch) = key.trim().strip_prefix("switches.") else { return is_set };
         let mut own = self.0.tree["rounds"].as_array().into_iter().flatten().map(|round| &round["switches"][switch]);
         is_set && own.any(|own| own.is_null() || own == value)
+    }
+
+    /// Makes the changes that a person asked for, and refuses one that would do nothing.
+    pub fn change(&mut self, changes: &[Change]) -> anyhow::Result<()> {
+        self.set_all(changes.iter().cloned())?;
+        for (place, (key, value)) in changes.iter().enumerate() {
+            let is_last = changes[place + 1..].iter().all(|(later, _)| later != key);
+            if is_last && key.trim().starts_with("switches.") && !self.plays(key, value) {
+                bail!(msg!(
+                    "{key}={value} would change nothing: every round sets that switch for itself",
+                    "{key}={value}: 모든 라운드가 이 스위치를 따로 정하고 있어 달라지는 것이 없습니다"
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn set_all(&mut self, changes: impl IntoIterator<Item = Change>) -> anyhow::Result<()> {
+        changes.into_iter().try_for_each(|(key, value)| self.set(&key, value))
     }
 
     /// Changes one key, such as `shops.pine.params.open`.

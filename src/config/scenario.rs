@@ -1,7 +1,6 @@
 //! A checked config: what the engine plays.
 
 use std::collections::HashSet;
-
 use std::sync::Arc;
 
 use serde_json::Value;
@@ -143,10 +142,15 @@ impl Scenario {
         self.folders(Role::Shop) + self.folders(Role::Buyer) > 0
     }
 
-    /// Whether some agent runs outside this process.
+    /// The strategies that run outside this process.
+    pub fn externals(&self) -> impl Iterator<Item = &External> {
+        let shops = self.shops.iter().filter(|group| group.count > 0).map(|group| group.source.external());
+        let buyers = self.buyers.iter().filter(|group| group.count > 0).map(|group| group.source.external());
+        shops.chain(buyers).flatten()
+    }
+
     pub fn has_externals(&self) -> bool {
-        self.shops.iter().any(|group| group.count > 0 && group.source.external().is_some())
-            || self.buyers.iter().any(|group| group.count > 0 && group.source.external().is_some())
+        self.externals().next().is_some()
     }
 
     /// How many buyers take orders.

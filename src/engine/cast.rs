@@ -120,10 +120,15 @@ impl fmt::Display for AgentFault {
         };
         msg!(
             "the {role} `{agent}` ({strategy}) faulted {when}, with seed {seed}: {fault}",
-            "{role} `{agent}`({strategy}) 오류, {when}, seed {seed}: {fault}"
+            "{role} `{agent}`({strategy}) 오류, {when}, 시드 {seed}: {fault}"
         )
         .fmt(f)
     }
 }
 
 impl std::error::Error for AgentFault {}
+
+/// Whether a strategy is to blame for the error, and not whoever asked for it to be played.
+pub fn is_fault(error: &anyhow::Error) -> bool {
+    error.is::<AgentFault>() || error.is::<Box<Fault>>()
+}

@@ -9,14 +9,10 @@ use crate::haggle::{Buyer, Shop};
 use crate::lang::msg;
 use crate::market::{Effect, Entry, Market};
 
-/// What a strategy can play.
-pub struct Profile {
-    pub roles: Vec<Role>,
-}
-
 /// An error from either trait is a `Box<Fault>` if the strategy is to blame.
 pub trait Factory: Send + Sync {
-    fn profile(&self, external: &External) -> anyhow::Result<Profile>;
+    /// What a strategy can play. A file is started to ask it.
+    fn roles(&self, external: &External) -> anyhow::Result<Vec<Role>>;
 
     /// Makes ready for one run.
     fn outsiders<'a>(&'a self, scenario: &'a Scenario, seed: u64) -> Box<dyn Outsiders + 'a>;
@@ -61,7 +57,7 @@ fn cannot_start(external: &External) -> anyhow::Error {
 }
 
 impl Factory for BuiltInsOnly {
-    fn profile(&self, external: &External) -> anyhow::Result<Profile> {
+    fn roles(&self, external: &External) -> anyhow::Result<Vec<Role>> {
         Err(cannot_start(external))
     }
 

@@ -28,9 +28,9 @@ mod wallet;
 mod world;
 
 pub use acts::PlannedAct;
-pub use cast::{AgentFault, BuyerSeat, Identity, Presence, Seat, ShopSeat};
+pub use cast::{AgentFault, BuyerSeat, Identity, Presence, Seat, ShopSeat, is_fault};
 pub use commit::Commit;
-pub use factory::{BuiltInsOnly, Factory, OutsideShop, Outsiders, Profile, build_buyer, build_shop};
+pub use factory::{BuiltInsOnly, Factory, OutsideShop, Outsiders, build_buyer, build_shop};
 pub use kit::shown_shops;
 pub use names::{Keys, Naming, seeded_key};
 pub use order::{OrderInFlight, Tick};

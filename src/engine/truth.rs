@@ -24,6 +24,13 @@ pub struct Member {
     pub skipped_lab: bool,
 }
 
+impl Member {
+    /// Its entry, if it is a shop.
+    pub fn shop(&self) -> Option<usize> {
+        (self.owner == Role::Shop && !self.is_sybil).then_some(self.group)
+    }
+}
+
 /// How a result came about.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]

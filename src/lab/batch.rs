@@ -3,172 +3,279 @@
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use anyhow::{bail, ensure};
+use anyhow::{Context, bail, ensure};
 use serde::Serialize;
 
-use crate::config::Scenario;
-use crate::domain::{Scheme, limits, printable};
+use super::repeat::{Fingerprint, stretch_of};
+use crate::config::{External, Scenario};
+use crate::domain::{Scheme, limits};
+use crate::engine::{Factory, Observer, Options, simulate};
 use crate::haggle::Fault;
-use crate::remote::folder::Session;
-use crate::sim::{self, Observer, Options};
-use crate::system::terminal;
+use crate::lang::msg;
+use crate::market::Rules;
 
 /// Runs are handed on after each window of this many, so memory does not grow with the batch.
 const WINDOW: usize = 1_024;
 
-/// Watches one run, and boils it down to a few figures.
+/// Watches one run, and gives a few figures of it.
 pub trait Probe: Observer {
-    type Figures: PartialEq + Send;
+    type Figures: Send;
 
     fn figures(self) -> Self::Figures;
 }
 
+/// Is told what is about to be played and in how many runs. It gives what to call after each of them.
+pub type Progress = dyn Fn(&str, u64) -> Box<dyn Fn() + Sync> + Sync;
+
 /// How a command's runs were signed.
-#[derive(Clone, Copy, Debug, PartialEq, PartialOrd, Serialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
 pub enum Signing {
-    /// With the cheap tag, and no run has been repeated yet.
-    Unchecked,
-    /// With the cheap tag. One run was repeated with Ed25519, and gave the same figures.
+    /// With the cheap tag. A stretch of each rule set was repeated with Ed25519, and came out the same.
     Tag,
     Ed25519,
-    /// With Ed25519 wherever an agent does not repeat itself.
+    /// With Ed25519 wherever a strategy does not repeat itself.
     #[serde(rename = "ed25519-not-reproducible")]
     Unrepeatable,
 }
 
-pub struct Batch {
-    pub signing: Signing,
+/// What a run's fault ends.
+#[derive(Clone, Copy, PartialEq)]
+pub enum FaultEnds {
+    Batch,
+    Cell,
+}
+
+/// What to play: each of `cells` on each of `seeds`.
+pub struct Grid<'a> {
+    pub label: &'a str,
+    pub cells: &'a [&'a Scenario],
+    pub seeds: Range<u64>,
+}
+
+pub struct Batch<'a> {
     pub runs: u64,
     pub orders: u64,
-    /// How students' folders are run, and the notes on them.
-    pub folders: Session,
+    factory: &'a dyn Factory,
+    progress: &'a Progress,
+    scheme: Scheme,
+    /// The rule sets under which the tag has come out as Ed25519 does.
+    checked_rules: Vec<Rules>,
+    has_unrepeatable: bool,
 }
 
 /// `count` seeds from `first` up.
 pub fn seeds(first: u64, count: u64) -> anyhow::Result<Range<u64>> {
-    ensure!(count > 0, "a batch needs at least one seed");
-    first
-        .checked_add(count)
-        .map(|end| first..end)
-        .ok_or_else(|| anyhow::anyhow!("{count} seeds from {first} go past the largest seed"))
+    ensure!(count > 0, msg!("a batch needs at least one seed", "시드가 하나는 있어야 합니다"));
+    let too_large = || {
+        msg!(
+            "{count} seeds from {first} go past the largest seed",
+            "{first}부터 시드 {count}개는 가장 큰 시드를 넘습니다"
+        )
+    };
+    Ok(first..first.checked_add(count).with_context(too_large)?)
 }
 
 /// Refuses a batch that would not end, before any of it starts.
 pub fn check_size<'a>(cells: impl IntoIterator<Item = &'a Scenario>, seeds: u64) -> anyhow::Result<()> {
-    let (cells, orders) =
-        cells.into_iter().fold((0_u64, 0), |(cells, orders), cell| (cells + 1, orders + cell.orders()));
-    let (runs, orders) = (cells.saturating_mul(seeds), seeds.saturating_mul(orders));
+    let sizes: Vec<u64> = cells.into_iter().map(Scenario::size).collect();
+    let runs = seeds.saturating_mul(sizes.len() as u64);
+    let orders = seeds.saturating_mul(sizes.iter().sum());
     ensure!(
         runs <= limits::RUNS as u64,
-        "{runs} runs is over the limit of {}; use fewer seeds or values",
-        limits::RUNS
+        msg!(
+            "{runs} runs is over the limit of {}; use fewer seeds or values",
+            "실행 {runs}번은 한도 {}번을 넘습니다. 시드나 값을 줄이세요",
+            limits::RUNS
+        )
     );
-    ensure!(orders <= limits::BATCH_ORDERS, "{orders} orders in all is over the limit of {}", limits::BATCH_ORDERS);
+    ensure!(
+        orders <= limits::BATCH_ORDERS,
+        msg!(
+            "{orders} orders in all is over the limit of {}",
+            "주문이 모두 {orders}건으로 한도 {}건을 넘습니다",
+            limits::BATCH_ORDERS
+        )
+    );
     Ok(())
 }
 
-impl Batch {
-    pub fn new(scheme: Scheme) -> Self {
-        Batch {
-            signing: if scheme == Scheme::Tag { Signing::Unchecked } else { Signing::Ed25519 },
-            runs: 0,
-            orders: 0,
-            folders: Session::default(),
+/// Does each job on the next free thread, and gives the results in order. Jobs are no rayon tasks, or one could start
+/// inside another's wait.
+fn on_every_core<T: Send>(jobs: Range<usize>, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    let next = AtomicUsize::new(jobs.start);
+    let work = |_: rayon::BroadcastContext| {
+        let taken = std::iter::repeat_with(|| next.fetch_add(1, Relaxed)).take_while(|index| *index < jobs.end);
+        taken.map(|index| (index, job(index))).collect::<Vec<_>>()
+    };
+    let mut done: Vec<_> = rayon::broadcast(work).into_iter().flatten().collect();
+    done.sort_by_key(|(index, _)| *index);
+    done.into_iter().map(|(_, result)| result).collect()
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(scheme: Scheme, factory: &'a dyn Factory, progress: &'a Progress) -> Self {
+        Batch { runs: 0, orders: 0, factory, progress, scheme, checked_rules: Vec::new(), has_unrepeatable: false }
+    }
+
+    pub fn signing(&self) -> Signing {
+        if self.has_unrepeatable {
+            Signing::Unrepeatable
+        } else if self.checked_rules.is_empty() {
+            Signing::Ed25519
+        } else {
+            Signing::Tag
         }
     }
 
-    /// Plays each of `cells` on each of `seeds`, and gives `take` the cell's number, the seed and the figures.
-    /// It stops at the first fault in that order, which is then the error.
+    /// Whether the same seeds are known to give the same figures again.
+    pub fn is_reproducible(&self) -> bool {
+        !self.has_unrepeatable && !self.factory.saw_side_effects()
+    }
+
+    /// Gives each cell's figures, by seed. The first fault is the error.
+    pub fn collect<P: Probe>(
+        &mut self,
+        grid: &Grid,
+        probe: impl Fn(usize) -> P + Sync,
+    ) -> anyhow::Result<Vec<Vec<P::Figures>>> {
+        let mut cells: Vec<_> = grid.cells.iter().map(|_| Vec::new()).collect();
+        self.run(grid, FaultEnds::Batch, probe, |cell, _, figures| {
+            cells[cell].push(figures?);
+            Ok(())
+        })?;
+        Ok(cells)
+    }
+
+    /// Gives `take` each run's cell, its seed, and its figures or its fault.
     pub fn run<P: Probe>(
         &mut self,
-        label: &str,
-        cells: &[&Scenario],
-        seeds: Range<u64>,
+        grid: &Grid,
+        fault_ends: FaultEnds,
         probe: impl Fn(usize) -> P + Sync,
-        mut take: impl FnMut(usize, u64, P::Figures) -> anyhow::Result<()>,
+        mut take: impl FnMut(usize, u64, anyhow::Result<P::Figures>) -> anyhow::Result<()>,
     ) -> anyhow::Result<()> {
+        let Grid { label, cells, seeds } = grid;
         check_size(cells.iter().copied(), seeds.end - seeds.start)?;
         let per_cell = (seeds.end - seeds.start) as usize;
-        let (total, job) =
-            (cells.len() * per_cell, |index: usize| (index / per_cell, seeds.start + (index % per_cell) as u64));
-        let progress = terminal::progress(total as u64, &format!("runs of {}", printable(label)));
-        let scheme = self.choose_scheme(cells, seeds.start, &probe)?;
+        let total = cells.len() * per_cell;
+        let seed_of = |run: usize| seeds.start + (run % per_cell) as u64;
+        let first_faults: Vec<_> = cells.iter().map(|_| AtomicUsize::new(usize::MAX)).collect();
+        let first_fault = |run: usize| &first_faults[if fault_ends == FaultEnds::Cell { run / per_cell } else { 0 }];
+        let is_due = |run: usize| run <= first_fault(run).load(Relaxed);
+
+        let step = (self.progress)(label, total as u64);
+        let scheme = self.choose_scheme(cells, seeds.start)?;
+        let factory = self.factory;
+        let play = |run: usize| {
+            let cell = run / per_cell;
+            let played = play(cells[cell], &Options::new(seed_of(run), scheme), factory, probe(cell));
+            if played.is_err() {
+                first_fault(run).fetch_min(run, Relaxed);
+            }
+            step();
+            played
+        };
         for start in (0..total).step_by(WINDOW) {
-            let (next, end) = (AtomicUsize::new(start), AtomicUsize::new(total.min(start + WINDOW)));
-            // Each thread takes the next run. Runs are no rayon tasks, or one could start inside another's wait.
-            let work = |_: rayon::BroadcastContext| {
-                let indexes = std::iter::repeat_with(|| next.fetch_add(1, Relaxed))
-                    .take_while(|index| *index < end.load(Relaxed));
-                let one = |index: usize| {
-                    let (cell, seed) = job(index);
-                    let played = self.play(cells[cell], seed, scheme, probe(cell));
-                    end.fetch_min(if played.is_err() { index } else { usize::MAX }, Relaxed);
-                    progress.inc(1);
-                    (index, played)
-                };
-                indexes.map(one).collect::<Vec<_>>()
-            };
-            let mut done: Vec<_> = rayon::broadcast(work).into_iter().flatten().collect();
-            done.sort_by_key(|(index, _)| *index);
-            for (index, played) in done {
-                let (cell, seed) = job(index);
-                take(cell, seed, played?)?;
-                (self.runs, self.orders) = (self.runs + 1, self.orders + cells[cell].orders());
+            let window = start..total.min(start + WINDOW);
+            for (run, played) in window.clone().zip(on_every_core(window, |run| is_due(run).then(|| play(run)))) {
+                // Another thread may have played it before the fault was known.
+                if let Some(played) = played
+                    && is_due(run)
+                {
+                    self.runs += 1;
+                    self.orders += cells[run / per_cell].orders();
+                    take(run / per_cell, seed_of(run), played)?;
+                }
             }
         }
         Ok(())
     }
 
-    fn play<P: Probe>(
-        &self,
-        scenario: &Scenario,
-        seed: u64,
-        scheme: Scheme,
-        mut probe: P,
-    ) -> anyhow::Result<P::Figures> {
-        let options = Options { folders: Some(&self.folders), ..Options::new(seed, scheme) };
-        match sim::run(scenario, &options, &mut probe)?.into_iter().next() {
-            Some(fault) => Err(fault.into()),
-            None => Ok(probe.figures()),
+    /// The tag is used only where it has been seen to make no difference.
+    fn choose_scheme(&mut self, cells: &[&Scenario], seed: u64) -> anyhow::Result<Scheme> {
+        let mut rules = self.checked_rules.clone();
+        let mut externals: Vec<&External> = Vec::new();
+        let mut to_check = Vec::new();
+        for cell in cells {
+            let has_new_rules = add_new(&mut rules, cell.rounds.iter().map(|round| round.rules));
+            let has_new_external = add_new(&mut externals, cell.externals());
+            if has_new_external || (has_new_rules && self.scheme == Scheme::Tag) {
+                to_check.push((*cell, has_new_external));
+            }
         }
+        let mut scheme = self.scheme;
+        let check = |index: usize| self.check(to_check[index].0, seed, to_check[index].1);
+        for outcome in on_every_core(0..to_check.len(), check) {
+            match outcome {
+                Repeat::Same => {}
+                Repeat::Faulted => scheme = Scheme::Ed25519,
+                Repeat::Different => {
+                    self.has_unrepeatable = true;
+                    scheme = Scheme::Ed25519;
+                }
+                Repeat::DependsOnScheme => bail!(Fault::new(msg!(
+                    "seed {seed} gives other figures with Ed25519 than with the cheap tag; use --signatures ed25519",
+                    "시드 {seed}의 결과가 Ed25519와 간이 서명에서 서로 다릅니다. --signatures ed25519 옵션을 쓰세요"
+                ))),
+            }
+        }
+        if scheme == Scheme::Tag {
+            self.checked_rules = rules;
+        }
+        Ok(scheme)
     }
 
-    /// Repeats one run with Ed25519: once a command, and again for each batch with a strategy from outside.
-    fn choose_scheme<P: Probe>(
-        &mut self,
-        cells: &[&Scenario],
-        seed: u64,
-        probe: impl Fn(usize) -> P,
-    ) -> anyhow::Result<Scheme> {
-        if !cells.iter().all(|cell| cell.repeats_itself()) {
-            self.signing = Signing::Unrepeatable;
-            return Ok(Scheme::Ed25519);
+    fn check(&self, cell: &Scenario, seed: u64, has_new_external: bool) -> Repeat {
+        if cell.has_folders() {
+            return Repeat::Different;
         }
-        if self.signing == Signing::Ed25519 {
-            return Ok(Scheme::Ed25519);
+        let play = |scenario: &Scenario, scheme| Fingerprint::of(scenario, &Options::new(seed, scheme), self.factory);
+        let stretch = stretch_of(cell);
+        let tagged = play(&stretch, Scheme::Tag);
+        if tagged.is_none() {
+            return Repeat::Faulted;
         }
-        let is_built_in = |cell: &Scenario| {
-            cell.shops.iter().all(|group| group.source.external().is_none())
-                && cell.buyers.iter().all(|group| group.source.external().is_none())
-        };
-        let telling = (0..cells.len())
-            .min_by_key(|cell| (is_built_in(cells[*cell]), cells[*cell].orders() == 0, cells[*cell].orders()));
-        let Some(cell) = telling.filter(|cell| self.signing == Signing::Unchecked || !is_built_in(cells[*cell])) else {
-            return Ok(Scheme::Tag);
-        };
-        let with = |scheme: Scheme| self.play(cells[cell], seed, scheme, probe(cell));
-        let tagged = with(Scheme::Tag)?;
-        if tagged == with(Scheme::Ed25519)? {
-            self.signing = if self.signing == Signing::Unchecked { Signing::Tag } else { self.signing };
-            return Ok(Scheme::Tag);
+        if tagged != play(&stretch, Scheme::Ed25519) {
+            let is_repeated = tagged == play(&stretch, Scheme::Tag);
+            return if is_repeated && !cell.has_externals() { Repeat::DependsOnScheme } else { Repeat::Different };
         }
-        if tagged == with(Scheme::Tag)? {
-            bail!(Fault::new(format!(
-                "seed {seed} gives other figures with Ed25519 than with the cheap tag; use --signatures ed25519"
-            )));
+        if !has_new_external || self.factory.saw_side_effects() {
+            return Repeat::Same;
         }
-        self.signing = Signing::Unrepeatable;
-        Ok(Scheme::Ed25519)
+        // A strategy may draw on the clock or the system's dice only now and then, which a stretch would miss.
+        let (first, second) = rayon::join(|| play(cell, Scheme::Tag), || play(cell, Scheme::Tag));
+        if first == second { Repeat::Same } else { Repeat::Different }
+    }
+}
+
+/// How a run came out when it was played again.
+enum Repeat {
+    Same,
+    Different,
+    DependsOnScheme,
+    Faulted,
+}
+
+/// Gives whether any of `found` was not yet `known`.
+fn add_new<T: PartialEq>(known: &mut Vec<T>, found: impl Iterator<Item = T>) -> bool {
+    let before = known.len();
+    for one in found {
+        if !known.contains(&one) {
+            known.push(one);
+        }
+    }
+    known.len() > before
+}
+
+fn play<P: Probe>(
+    scenario: &Scenario,
+    options: &Options,
+    factory: &dyn Factory,
+    mut probe: P,
+) -> anyhow::Result<P::Figures> {
+    match simulate(scenario, options, factory, &mut probe)?.into_iter().next() {
+        Some(fault) => Err(fault.into()),
+        None => Ok(probe.figures()),
     }
 }

@@ -2,6 +2,8 @@
 
 pub mod arena;
 pub mod batch;
+pub mod entrant;
+pub mod repeat;
 pub mod score;
 pub mod study;
 pub mod sweep;

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
+use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::{BuyerCounts, RoundTally, Tally, rounded};
@@ -10,6 +11,9 @@ use crate::market::{Effect, Entry, Event, Market};
 
 /// How many of a round's reviews the board shows.
 const NEWEST_REVIEWS: usize = 20;
+const TRADES_PER_PAGE: usize = 500;
+/// How many trades are given when no page is asked for.
+const NEWEST_TRADES: i64 = 400;
 
 /// What the two calls need beyond a [`Tally`].
 #[derive(Default)]
@@ -19,20 +23,22 @@ pub struct Board {
     reviews: BTreeMap<usize, VecDeque<Posted>>,
 }
 
-/// A result with a receipt.
+/// A result. A walk-away has no item and no price.
+#[derive(Serialize)]
 struct Trade {
     id: u64,
     ts: Time,
     round: usize,
     shop: Text,
-    item: Text,
-    price: Price,
+    item: Option<Text>,
+    price: Option<Price>,
     order: bool,
     verified: bool,
     counted: bool,
     stars: Option<Stars>,
 }
 
+#[derive(Serialize)]
 struct Posted {
     ts: Time,
     shop: Text,
@@ -51,40 +57,37 @@ impl Board {
         };
         let shop = effect.shop.map_or(url, |shop| &market.registry().shops()[shop.0].name);
         if let Event::Result(result) = &entry.event {
-            self.trades.extend(result.receipt.as_ref().map(|receipt| Trade {
+            self.trades.push(Trade {
                 id: result.id,
                 ts: entry.ts,
                 round: entry.round,
                 shop: shop.clone(),
-                item: receipt.item.clone(),
-                price: receipt.price,
+                item: result.receipt.as_ref().map(|receipt| receipt.item.clone()),
+                price: result.receipt.as_ref().map(|receipt| receipt.price),
                 order: result.order.is_some(),
                 verified: result.verified,
                 counted: effect.counted,
                 stars,
-            }));
+            });
         }
         if effect.review_accepted {
             let newest = self.reviews.entry(entry.round).or_default();
             newest.truncate(NEWEST_REVIEWS - 1);
-            let (shop, author, review) = (shop.clone(), author.clone(), review.clone());
+            let shop = shop.clone();
+            let author = author.clone();
+            let review = review.clone();
             newest.push_front(Posted { ts: entry.ts, shop, author, stars, review });
         }
     }
 
-    /// Up to `most` trades after result `after`, or the last few if it is negative.
-    pub fn trades(&self, after: i64, most: usize) -> Value {
+    /// A page of trades after result `after`, or the last few if it is negative.
+    pub fn trades(&self, after: Option<i64>) -> Value {
+        let after = after.unwrap_or(-NEWEST_TRADES);
         let start = match u64::try_from(after) {
             Ok(after) => self.trades.partition_point(|trade| trade.id <= after),
-            Err(_) => self.trades.len().saturating_sub(after.unsigned_abs().min(most as u64) as usize),
+            Err(_) => self.trades.len().saturating_sub(after.unsigned_abs().min(TRADES_PER_PAGE as u64) as usize),
         };
-        let row = |Trade { id, ts, round, shop, item, price, order, verified, counted, stars }: &Trade| {
-            json!({
-                "id": id, "ts": ts, "round": round, "shop": shop, "item": item, "price": price, "order": order,
-                "verified": verified, "counted": counted, "stars": stars,
-            })
-        };
-        self.trades[start..].iter().take(most).map(row).collect()
+        self.trades[start..].iter().take(TRADES_PER_PAGE).map(|trade| json!(trade)).collect()
     }
 
     /// A round that has not been played shows everyone at zero.
@@ -96,15 +99,21 @@ impl Board {
         let shops = ids.into_iter().map(|id| shop_row(tally, round, tally.row_of(id), is_alive(id)));
         let counts = round.buyers.iter().copied().chain(std::iter::repeat(BuyerCounts::default()));
         let mut buyers: Vec<_> = tally.buyers.iter().zip(counts).collect();
-        buyers.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.saved));
-        let reviews = self.reviews.get(&number).into_iter().flatten().map(|Posted { ts, shop, author, stars, review }| {
-            json!({"ts": ts, "shop": shop, "author": author, "stars": stars, "review": review})
+        buyers.sort_by_key(|(_, counts)| std::cmp::Reverse(counts.deals));
+        let totals = json!({
+            "results": round.results,
+            "deals": round.deals,
+            "walkaways": round.walkaways,
+            "rejected": round.results - round.deals - round.walkaways,
+            "revenue": round.shops.iter().map(|shop| shop.revenue).sum::<u64>(),
         });
-        let revenue: u64 = round.shops.iter().map(|shop| shop.revenue).sum();
         json!({
-            "round": number, "current": market.round(), "shops": shops.collect::<Value>(),
-            "buyers": buyers.into_iter().map(buyer_row).collect::<Value>(), "reviews": reviews.collect::<Value>(),
-            "totals": {"results": round.results, "deals": round.deals, "walkaways": round.walkaways, "revenue": revenue},
+            "round": number,
+            "current": market.round(),
+            "shops": shops.collect::<Value>(),
+            "buyers": buyers.into_iter().map(buyer_row).collect::<Value>(),
+            "reviews": self.reviews.get(&number).unwrap_or(&VecDeque::new()),
+            "totals": totals,
         })
     }
 }

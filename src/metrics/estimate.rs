@@ -75,7 +75,8 @@ impl Estimate {
     /// Wilson's interval for a share of seeds. Unlike a t interval, it has width when every seed agrees.
     pub fn of_share(values: impl IntoIterator<Item = Option<f64>>) -> Self {
         let Mean { n, mean, .. } = Mean::from_iter(values);
-        let (hits, misses) = (mean * n as f64, (1.0 - mean) * n as f64);
+        let hits = mean * n as f64;
+        let misses = (1.0 - mean) * n as f64;
         let bound = |good, bad| Evidence::new(good, bad).wilson();
         if n == 0 {
             Estimate::default()

@@ -2,12 +2,14 @@
 
 pub mod board;
 mod estimate;
+mod measure;
 mod prices;
 pub mod stats;
 mod tally;
 pub mod watch;
 
 pub use estimate::{Estimate, Mean};
+pub use measure::{Measure, Observed, Scope, Total, Unit};
 pub use prices::Prices;
 pub use tally::{BuyerCounts, RoundTally, ShopCounts, ShopRow, Tally};
 

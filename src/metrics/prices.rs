@@ -25,18 +25,15 @@ impl Prices {
 
     /// The lowest price that at least this share of the deals did not exceed.
     pub fn quantile(&self, share: f64) -> Price {
-        let (rank, mut seen) = ((share * self.n as f64).ceil() as u64, 0);
-        let reaches_rank = |count: u64| {
+        let rank = (share * self.n as f64).ceil() as u64;
+        let mut seen = 0;
+        for (price, count) in &self.counts {
             seen += count;
-            seen >= rank
-        };
-        self.counts
-            .values()
-            .copied()
-            .position(reaches_rank)
-            .and_then(|index| self.counts.keys().nth(index))
-            .copied()
-            .unwrap_or_default()
+            if seen >= rank {
+                return *price;
+            }
+        }
+        0
     }
 
     pub fn min(&self) -> Price {

@@ -17,7 +17,8 @@ fn round_stats(tally: &Tally, round: &RoundTally) -> Value {
         )
     });
     let shops = round.ranking().into_iter().map(|row| {
-        let (shop, counts) = (&tally.shops[row], round.counts(row));
+        let shop = &tally.shops[row];
+        let counts = round.counts(row);
         json!({
             "shop": shop.name, "url": shop.url, "deals": counts.deals, "share": rounded(round.share(row), 3),
             "receipts": counts.receipts, "receipts_with_order": counts.receipts_with_order, "visits": counts.visits,

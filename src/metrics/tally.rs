@@ -113,7 +113,8 @@ impl RoundTally {
     }
 
     pub fn leader(&self) -> Option<usize> {
-        (0..self.shops.len()).rev().max_by_key(|row| self.shops[*row].deals).filter(|_| self.deals > 0)
+        let sellers = (0..self.shops.len()).filter(|row| self.shops[*row].deals > 0);
+        sellers.rev().max_by_key(|row| self.shops[*row].deals)
     }
 
     pub fn top_share(&self) -> Option<f64> {
@@ -178,8 +179,13 @@ impl Tally {
     }
 
     fn add_row(&mut self, name: &Text, joined_late: Option<usize>) -> usize {
-        let (name, url) = (name.clone(), name.clone());
-        self.shops.push(ShopRow { name, url, joined_late, deals_at_join: self.deals, first_customer_after: None });
+        self.shops.push(ShopRow {
+            name: name.clone(),
+            url: name.clone(),
+            joined_late,
+            deals_at_join: self.deals,
+            first_customer_after: None,
+        });
         self.shops.len() - 1
     }
 
@@ -203,7 +209,10 @@ impl Tally {
     fn record_result(&mut self, market: &Market, verdict: &Verdict, effect: Effect) {
         self.has_results = true;
         let row = (verdict.receipt.is_some() || !verdict.shop.is_empty()).then(|| self.row(effect, &verdict.shop));
-        if let Some(shop) = row.filter(|_| verdict.order.is_some()).map(|row| &mut self.shops[row]) {
+        if let Some(row) = row
+            && verdict.order.is_some()
+        {
+            let shop = &mut self.shops[row];
             shop.first_customer_after.get_or_insert(self.deals - shop.deals_at_join);
         }
         self.deals += u64::from(effect.counted);
@@ -213,19 +222,23 @@ impl Tally {
         round.results += 1;
         round.walkaways += u64::from(verdict.receipt.is_none());
         if let Some((buyer, budget)) = effect.buyer.zip(effect.closed_budget()) {
-            let (buyer, hopeless) =
-                (&mut round.buyers[buyer.0], ordered_reserve.is_some_and(|reserve| budget < reserve));
+            let buyer = &mut round.buyers[buyer.0];
+            let hopeless = ordered_reserve.is_some_and(|reserve| budget < reserve);
             buyer.orders += 1;
             buyer.hopeless += u64::from(hopeless);
             buyer.held += u64::from(hopeless && verdict.receipt.is_none());
-            if let Some(receipt) = verdict.receipt.as_ref().filter(|_| effect.counted) {
+            if let Some(receipt) = &verdict.receipt
+                && effect.counted
+            {
                 buyer.deals += 1;
                 buyer.budget_shares += f64::from(receipt.price) / f64::from(budget.max(1));
                 buyer.saved += i64::from(budget) - i64::from(receipt.price);
             }
         }
         if let Some(row) = row {
-            round.count_review(row, verdict.stars.filter(|_| effect.review_accepted), verdict.order.is_some());
+            if effect.review_accepted {
+                round.count_review(row, verdict.stars, verdict.order.is_some());
+            }
             round.count_receipt(row, verdict, effect.counted, billed_reserve);
         }
     }
@@ -245,15 +258,19 @@ impl RoundTally {
         shop.receipts += 1;
         shop.receipts_with_order += u64::from(verdict.order.is_some());
         shop.unsigned += u64::from(!verdict.checks.passed(Check::SigSellerOk));
-        if counted {
-            shop.deals += 1;
+        if !counted {
+            return;
+        }
+        shop.deals += 1;
+        self.deals += 1;
+        // The class counts a receipt for -5 or for 1e30 as a deal, but it has no place among prices.
+        if receipt.has_exact_price() {
             shop.revenue += u64::from(receipt.price);
             shop.profit += reserve.map_or(0, |reserve| i64::from(receipt.price) - i64::from(reserve));
-            self.deals += 1;
             self.items.entry(receipt.item.clone()).or_default().add(receipt.price);
-            if self.deals.is_multiple_of(self.stride) {
-                self.take_snapshot();
-            }
+        }
+        if self.deals.is_multiple_of(self.stride) {
+            self.take_snapshot();
         }
     }
 }

@@ -12,7 +12,7 @@ const VISIBLE_MOVE: f64 = 0.05;
 /// A gap between the dearest and the cheapest deal that a class would notice, as a share of the cheapest.
 const VISIBLE_GAP: f64 = 0.2;
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum Question {
     Scatter,

@@ -16,7 +16,7 @@ use crate::agents::Setup;
 use crate::agents::buyers::Assembled;
 use crate::config::{External, Scenario};
 use crate::domain::Role;
-use crate::engine::{BuyerSeat, Factory, OrderInFlight, OutsideShop, Outsiders, Profile, ShopSeat, Tick};
+use crate::engine::{BuyerSeat, Factory, OrderInFlight, OutsideShop, Outsiders, ShopSeat, Tick};
 use crate::haggle::Buyer;
 use crate::lang::msg;
 use crate::market::{Effect, Entry, Market};
@@ -63,12 +63,11 @@ impl Programs {
 }
 
 impl Factory for Programs {
-    fn profile(&self, external: &External) -> anyhow::Result<Profile> {
-        let roles = match external {
+    fn roles(&self, external: &External) -> anyhow::Result<Vec<Role>> {
+        Ok(match external {
             External::Plugin(path) => vec![Channel::role_of(path)?],
             External::Folder(path) | External::Submissions(path, _) => Manifest::read(path)?.roles(),
-        };
-        Ok(Profile { roles })
+        })
     }
 
     fn outsiders<'a>(&'a self, scenario: &'a Scenario, seed: u64) -> Box<dyn Outsiders + 'a> {

@@ -8,11 +8,11 @@ use super::chart::{Bar, Chart, Colour, Plot, Point};
 use super::numbers::{Unit, count, or_none};
 use super::page::{figures, page, stamp};
 use super::tables::{Table, markdown_text};
-use super::{Lang, tr};
+use super::{Files, PAGE_FILE};
 use crate::domain::printable;
 use crate::lab::batch::{Batch, Signing};
+use crate::lang::{Lang, tr};
 use crate::metrics::Estimate;
-use crate::system::out_dir::OutDir;
 
 pub struct BatchPage {
     pub lang: Lang,
@@ -31,35 +31,41 @@ pub struct BatchPage {
 impl BatchPage {
     pub fn new(lang: Lang, title: String, source: &str, seeds: &Range<u64>, batch: &Batch) -> Self {
         let stamp = stamp(&format!("{source} · seeds {}–{}", seeds.start, seeds.end - 1));
-        let (runs, orders) = (count(batch.runs), count(batch.orders));
-        let signing = match batch.signing {
+        let runs = count(batch.runs);
+        let orders = count(batch.orders);
+        let signing = match batch.signing() {
             Signing::Ed25519 => tr!(lang, "Signatures: Ed25519 throughout.", "서명: 모두 Ed25519."),
             Signing::Unrepeatable => tr!(
                 lang,
                 "Signatures: Ed25519 for a strategy that does not repeat itself. Its figures cannot be reproduced.",
-                "서명: 같은 seed에서 다르게 움직이는 전략에는 Ed25519를 썼습니다. 그 수치는 재현되지 않습니다."
+                "서명: 같은 시드에서 다르게 움직이는 전략에는 Ed25519를 썼습니다. 그 수치는 재현되지 않습니다."
             ),
-            Signing::Unchecked | Signing::Tag => tr!(
+            Signing::Tag => tr!(
                 lang,
-                "Signatures: a cheap keyed tag; one run was repeated with Ed25519 and gave the same figures.",
-                "서명: 간이 태그. 한 번은 Ed25519로 다시 돌려 수치가 같음을 확인했습니다."
+                "Signatures: a cheap keyed tag. A stretch of each rule set was repeated with Ed25519, and came out the same.",
+                "서명: 간이 서명. 규칙마다 일부 구간을 Ed25519로 다시 돌려 결과가 같음을 확인했습니다."
             ),
         };
         let size = tr!(
             lang,
             "{runs} runs, {orders} orders. Brackets and bands are 95% intervals over seeds.",
-            "실행 {runs}번, 주문 {orders}건. 괄호와 띠는 seed에 대한 95% 구간입니다."
+            "실행 {runs}번, 주문 {orders}건. 괄호와 띠는 시드에 대한 95% 구간입니다."
         );
-        BatchPage {
-            lang,
-            title,
-            stamp,
-            findings: vec![],
-            charts: vec![],
-            tables: vec![],
-            terminal_tables: 1,
-            notes: vec![size, signing],
+        let mut notes = vec![size, signing];
+        if !batch.is_reproducible() && batch.signing() != Signing::Unrepeatable {
+            notes.push(tr!(
+                lang,
+                "A strategy started a program, used the network or wrote a file, so the same seeds may give other figures.",
+                "전략이 프로그램을 실행했거나 네트워크나 파일을 썼으므로, 같은 시드에서도 수치가 달라질 수 있습니다."
+            ));
         }
+        BatchPage { lang, title, stamp, findings: vec![], charts: vec![], tables: vec![], terminal_tables: 1, notes }
+    }
+
+    /// Adds to the stamp of the page and of every chart.
+    pub fn add_to_stamps(&mut self, text: &str) {
+        self.stamp += text;
+        self.charts.iter_mut().for_each(|chart| chart.stamp += text);
     }
 
     pub fn chart(&mut self, name: &str, title: String, subtitle: String, plot: Plot) {
@@ -73,8 +79,8 @@ impl BatchPage {
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
-    /// Writes `report.html`, `report.md` and the charts. `lead` goes above the findings.
-    pub fn write(&self, out: &OutDir, lead: Markup) -> anyhow::Result<()> {
+    /// `report.html`, `report.md` and the charts. `lead` goes above the findings.
+    pub fn files(&self, lead: Markup) -> anyhow::Result<Files> {
         let body = html! {
             (lead)
             @if !self.findings.is_empty() { div.cards { @for finding in &self.findings { p { (printable(finding)) } } } }
@@ -88,9 +94,11 @@ impl BatchPage {
         };
         let tables =
             self.tables.iter().map(|(heading, table)| format!("## {}\n\n{}", markdown_text(heading), table.markdown()));
-        out.write("report.md", tables.collect::<Vec<_>>().join("\n"))?;
-        out.write("report.html", page(self.lang, &self.title, &self.stamp, body))?;
-        Chart::write_all(&self.charts, out, "charts")
+        let parts: Vec<String> = tables.chain([markdown_text(&self.stamp) + "\n"]).collect();
+        let mut files = Chart::files(&self.charts)?;
+        files.insert("report.md".into(), parts.join("\n").into_bytes());
+        files.insert(PAGE_FILE.into(), page(self.lang, &self.title, &self.stamp, body).into_bytes());
+        Ok(files)
     }
 }
 

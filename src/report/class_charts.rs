@@ -2,8 +2,9 @@
 
 use super::chart::{Bar, Bars, Chart, Colour, GREY, Histogram, Lines, PALETTE, Plot, Point, Scatter, Series, colour};
 use super::numbers::{Unit, count, decimal};
-use super::{Lang, tables, tr};
+use super::tables;
 use crate::domain::{Price, Text};
+use crate::lang::{Lang, tr};
 use crate::market::Reviews;
 use crate::metrics::{Prices, RoundTally, Tally};
 
@@ -38,8 +39,10 @@ impl<'a> ClassCharts<'a> {
 
     /// Share by shop, share over time, and prices by item.
     pub fn of_round(&self, number: usize) -> Vec<Chart> {
-        let (lang, round) = (self.lang, &self.tally.rounds[&number]);
-        let (title, deals) = (tables::round_title(lang, number, &round.rules), count(round.deals));
+        let lang = self.lang;
+        let round = &self.tally.rounds[&number];
+        let title = tables::round_title(lang, number, &round.rules);
+        let deals = count(round.deals);
         let chart = |name: &str, subject: String, subtitle: String, plot: &dyn Fn() -> Plot| {
             let plot = if round.deals == 0 { self.no_deals() } else { plot() };
             self.chart(&format!("round-{number}-{name}"), format!("{title}: {subject}"), subtitle, plot)
@@ -194,8 +197,9 @@ impl<'a> ClassCharts<'a> {
     fn prices(&self, round: &RoundTally) -> Plot {
         let lang = self.lang;
         let histogram = |item: &Text, range: (Price, Price), prices: &Prices| {
-            let (n, mean, [low, high]) =
-                (count(prices.n), decimal(prices.mean(), 1), [0.25, 0.75].map(|share| prices.quantile(share)));
+            let n = count(prices.n);
+            let mean = decimal(prices.mean(), 1);
+            let [low, high] = [0.25, 0.75].map(|share| prices.quantile(share));
             let notes = vec![
                 tr!(lang, "{n} deals, mean {mean}", "{n}건, 평균 {mean}"),
                 tr!(
@@ -262,8 +266,8 @@ impl<'a> ClassCharts<'a> {
                 let points = vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)];
                 dots.push(Series { label: Some(self.tally.shops[row].name.to_string()), colour: GREY, points });
             }
-            let (x_title, y_title) =
-                (tr!(lang, "Receipts with an order", "주문이 있는 영수증"), tr!(lang, "Reviews", "후기"));
+            let x_title = tr!(lang, "Receipts with an order", "주문이 있는 영수증");
+            let y_title = tr!(lang, "Reviews", "후기");
             (tables::round_title(lang, *number, &round.rules), Plot::Scatter(Scatter { dots, x_title, y_title }))
         };
         let panels: Vec<_> = self

@@ -6,11 +6,11 @@ use super::chart::Chart;
 use super::class_charts::ClassCharts;
 use super::page::{figures, page};
 use super::tables::{self, Table};
-use super::{Lang, tr, watch};
+use super::{Files, PAGE_FILE, json_file, watch};
 use crate::domain::printable;
+use crate::lang::{Lang, tr};
 use crate::metrics::watch::Watch;
 use crate::metrics::{RoundTally, Tally, stats};
-use crate::system::out_dir::OutDir;
 
 /// What a shop really is.
 #[derive(Clone)]
@@ -32,12 +32,14 @@ pub struct ClassPage<'a> {
 }
 
 impl ClassPage<'_> {
-    /// Writes the page, its charts and `stats.json`.
-    pub fn write(&self, out: &OutDir, current_round: usize) -> anyhow::Result<()> {
+    /// The page, its charts and `stats.json`.
+    pub fn files(&self, current_round: usize) -> anyhow::Result<Files> {
         let charts = ClassCharts::new(self.tally, self.lang, self.stamp);
-        out.write_json("stats.json", &stats::stats(self.tally, current_round))?;
-        let (drawn, page) = rayon::join(|| Chart::write_all(&charts.all(), out, "charts"), || self.html(&charts));
-        drawn.and_then(|()| out.write("report.html", page?))
+        let (files, page) = rayon::join(|| Chart::files(&charts.all()), || self.html(&charts));
+        let mut files = files?;
+        files.insert(PAGE_FILE.into(), page?.into_bytes());
+        files.insert("stats.json".into(), json_file(&stats::stats(self.tally, current_round)));
+        Ok(files)
     }
 
     fn html(&self, charts: &ClassCharts) -> anyhow::Result<String> {
@@ -76,7 +78,8 @@ impl ClassPage<'_> {
 
     /// The dashboard's two tables.
     pub fn tables(&self, round: &RoundTally) -> Markup {
-        let (lang, ranking) = (self.lang, round.ranking());
+        let lang = self.lang;
+        let ranking = round.ranking();
         html! {
             h2 { (tr!(lang, "Price by item", "품목별 거래가")) }
             (tables::price_by_item(self.tally, round, lang).html())

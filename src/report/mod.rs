@@ -1,25 +1,31 @@
-//! Charts, pages and CSV files, in English and Korean.
+//! Charts, pages and tables, in English and Korean, as strings and bytes.
 
 pub mod batch_page;
 pub mod chart;
 pub mod class_charts;
 pub mod class_page;
-pub mod csv;
-mod lang;
 pub mod numbers;
 pub mod page;
-mod refusals;
-pub mod run_folder;
 pub mod score_page;
-mod scribe;
+pub mod scoreboard;
+mod signed_steps;
 pub mod story;
 mod study_charts;
 pub mod study_page;
 pub mod sweep_page;
 pub mod tables;
 pub mod tournament_page;
-mod trace;
+pub mod trace;
+pub mod truth;
 mod watch;
 
-pub use lang::Lang;
-pub(crate) use lang::tr;
+use std::collections::BTreeMap;
+
+/// The contents of some files, by their paths within a result folder.
+pub type Files = BTreeMap<String, Vec<u8>>;
+
+pub const PAGE_FILE: &str = "report.html";
+
+pub fn json_file(value: &impl serde::Serialize) -> Vec<u8> {
+    (serde_json::to_string_pretty(value).expect("every key is a text") + "\n").into_bytes()
+}

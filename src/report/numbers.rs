@@ -1,17 +1,9 @@
 //! How figures read in charts, pages and the terminal.
 
-use serde::Deserialize;
+pub use crate::metrics::Unit;
 
 /// What stands where there is no figure.
 pub const NONE: &str = "–";
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Unit {
-    #[default]
-    Number,
-    Percent,
-}
 
 impl Unit {
     /// With about three digits that matter.
@@ -36,7 +28,13 @@ pub fn percent(share: f64) -> String {
 }
 
 pub fn count(number: u64) -> String {
-    indicatif::HumanCount(number).to_string()
+    let mut digits = number.to_string();
+    let mut group_start = digits.len();
+    while group_start > 3 {
+        group_start -= 3;
+        digits.insert(group_start, ',');
+    }
+    digits
 }
 
 /// With thousands marked, and never a negative zero.

@@ -2,15 +2,16 @@
 
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 
-use super::Lang;
 use super::chart::{Chart, embedded_font_css};
 use crate::domain::printable;
+use crate::lang::Lang;
 
 pub const STYLE: &str = include_str!("page.css");
 const SCRIPT: &str = include_str!("page.js");
 
 pub fn page(lang: Lang, title: &str, stamp: &str, body: Markup) -> String {
-    let (title, stamp) = (printable(title), printable(stamp));
+    let title = printable(title);
+    let stamp = printable(stamp);
     let font = embedded_font_css(&format!("{title}{}", body.0));
     let page = html! {
         (DOCTYPE)

@@ -1,103 +1,45 @@
-//! One strategy's score: how it compares, where it bleeds, and its worst orders.
+//! One strategy's score: how it compares, where it loses money, and its worst orders.
 
 use std::cmp::Ordering;
-
-use serde_json::{Value, json};
 
 use super::batch_page::{BatchPage, bar, point, with_interval};
 use super::chart::{Bars, GREY, Lines, PALETTE, Plot, Series, Stacks, colour};
 use super::numbers::{Unit, decimal};
+use super::scoreboard::{Line, Scoreboard, columns};
 use super::tables::Table;
-use super::{Lang, tr};
 use crate::domain::Role;
 use crate::lab::arena::Arena;
-use crate::lab::score::{Card, Metric, STRETCHES};
-use crate::metrics::Estimate;
+use crate::lab::score::{SHOP_LINES, STRETCHES, Scorecard, headline};
+use crate::lang::tr;
+use crate::metrics::{Estimate, Measure};
 
 const WORST_ORDERS: usize = 6;
 
-/// A figure of a role's table: its key in JSON, its heading and its unit.
-pub fn columns(role: Role, lang: Lang) -> Vec<(Metric, &'static str, String, Unit)> {
-    match role {
-        Role::Buyer => vec![
-            (Metric::Surplus, "surplus", tr!(lang, "Surplus per order", "주문당 잉여"), Unit::Number),
-            (Metric::DealRate, "deal_rate", tr!(lang, "Deal rate", "성사율"), Unit::Percent),
-            (Metric::LostToCheats, "lost_to_cheats", tr!(lang, "Lost to cheats", "속아서 잃은 돈"), Unit::Number),
-        ],
-        Role::Shop => vec![
-            (Metric::Profit, "profit", tr!(lang, "Profit per run", "실행당 이익"), Unit::Number),
-            (Metric::Share, "share", tr!(lang, "Share", "점유율"), Unit::Percent),
-            (Metric::MeanPrice, "mean_price", tr!(lang, "Mean price", "평균 거래가"), Unit::Number),
-            (Metric::Markup, "markup", tr!(lang, "Over reserve", "하한가 대비"), Unit::Percent),
-        ],
-    }
-}
-
-/// A role's figures for one card, and for a buyer its distance from the all-knowing one.
-pub struct Scoreboard<'a> {
-    pub role: Role,
-    pub lang: Lang,
-    pub oracle: Option<&'a Card>,
-}
-
-impl Scoreboard<'_> {
-    fn figures(&self, card: &Card, market: Option<usize>) -> Vec<(&'static str, Estimate, Unit)> {
-        let own = columns(self.role, self.lang)
-            .into_iter()
-            .map(|(metric, key, _, unit)| (key, card.estimate(metric, market), unit));
-        own.chain(
-            self.oracle.map(|oracle| ("behind_all_knowing", oracle.minus(card, Metric::Surplus, market), Unit::Number)),
-        )
-        .collect()
-    }
-
-    pub fn table<'c>(&self, first: String, rows: impl Iterator<Item = (String, &'c Card, Option<usize>)>) -> Table {
-        let gap = self.oracle.map(|_| tr!(self.lang, "Behind all-knowing", "전지적 buyer와의 차이"));
-        let header = [first]
-            .into_iter()
-            .chain(columns(self.role, self.lang).into_iter().map(|column| column.2))
-            .chain(gap)
-            .collect();
-        let row = |(name, card, market)| {
-            [name]
-                .into_iter()
-                .chain(self.figures(card, market).into_iter().map(|(_, found, unit)| with_interval(found, unit)))
-                .collect()
-        };
-        Table { header, rows: rows.map(row).collect() }
-    }
-
-    pub fn json(&self, card: &Card, markets: &[String]) -> Value {
-        let figures = |market| {
-            self.figures(card, market).into_iter().map(|(key, found, _)| (key, json!(found))).collect::<Value>()
-        };
-        let by_market: Value = markets.iter().enumerate().map(|(index, name)| (name, figures(Some(index)))).collect();
-        json!({"strategy": card.entrant.label(), "role": self.role, "overall": figures(None), "markets": by_market})
-    }
-}
+/// Gives the command that replays an order, from its market, its seed and its id.
+pub type Replay<'a> = &'a dyn Fn(usize, u64, &str) -> String;
 
 pub struct Score<'a> {
     pub arena: &'a Arena,
     pub board: Scoreboard<'a>,
-    pub card: &'a Card,
+    pub card: &'a Scorecard,
     /// The other version first, if there is one, and then the baselines.
-    pub rivals: &'a [Card],
-    /// Gives the command that replays an order, from its market, its seed and its id.
-    pub replay: &'a dyn Fn(usize, u64, &str) -> String,
+    pub rivals: &'a [Scorecard],
+    /// None if the strategy may play otherwise a second time.
+    pub replay: Option<Replay<'a>>,
 }
 
 impl Score<'_> {
     pub fn fill(&self, page: &mut BatchPage) {
-        let Score { card, rivals, board: Scoreboard { role, lang, oracle }, .. } = *self;
-        let (markets, headline) = (self.arena.labels(), &columns(role, lang)[0]);
-        let everyone = || [card].into_iter().chain(rivals).chain(oracle);
-        let overall =
-            self.board.table(tr!(lang, "Strategy", "전략"), everyone().map(|card| (card.entrant.label(), card, None)));
+        let Score { card, rivals, board: Scoreboard { role, lang, all_knowing }, .. } = *self;
+        let markets = self.arena.labels();
+        let headline = headline(role);
+        let everyone = || [card].into_iter().chain(rivals).chain(all_knowing);
+        let overall = self.board.table(tr!(lang, "Strategy", "전략"), everyone().map(Line::overall));
         page.tables.push((tr!(lang, "Mean over {} markets", "시장 {}곳의 평균", markets.len()), overall));
         page.findings.extend(rivals.iter().map(|rival| self.verdict(rival)));
 
         let bars = everyone().enumerate().map(|(index, card)| {
-            bar(card.entrant.label(), card.estimate(headline.0, None), if index == 0 { PALETTE[0] } else { GREY })
+            bar(card.entrant.label(), card.estimate(headline, None), if index == 0 { PALETTE[0] } else { GREY })
         });
         let subtitle = tr!(
             lang,
@@ -106,32 +48,36 @@ impl Score<'_> {
         );
         page.chart(
             "comparison",
-            headline.2.clone(),
+            lang.show(headline.label()),
             subtitle,
             Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Number }),
         );
-        let by_market = markets.iter().enumerate().map(|(index, name)| (name.clone(), card, Some(index)));
+        let by_market =
+            markets.iter().enumerate().map(|(index, name)| Line { name: name.clone(), card, market: Some(index) });
         page.tables.push((
             tr!(lang, "Market by market", "시장별 결과"),
             self.board.table(tr!(lang, "Market", "시장"), by_market),
         ));
-        page.tables.push((tr!(lang, "Paired differences", "같은 seed끼리의 차이"), self.differences()));
+        page.tables.push((tr!(lang, "Paired differences", "같은 시드끼리의 차이"), self.differences()));
         match role {
             Role::Buyer => self.fill_buyer(page, &markets),
             Role::Shop => self.fill_shop(page),
         }
     }
 
-    fn verdict(&self, rival: &Card) -> String {
-        let (lang, name) = (self.board.lang, rival.entrant.label());
-        let (metric, _, what, unit) = &columns(self.board.role, lang)[0];
-        let difference = self.card.minus(rival, *metric, None);
-        let (figure, lower) = (with_interval(difference, *unit), what.to_lowercase());
+    fn verdict(&self, rival: &Scorecard) -> String {
+        let lang = self.board.lang;
+        let name = rival.entrant.label();
+        let measure = headline(self.board.role);
+        let difference = self.card.minus(rival, measure, None);
+        let figure = with_interval(difference, measure.unit());
+        let what = lang.show(measure.label());
+        let lower = what.to_lowercase();
         match difference.sign() {
             _ if difference.interval().is_none() => tr!(
                 lang,
                 "Against {name}: {lower} differs by {figure}, but one seed cannot tell that from noise.",
-                "{name} 대비 {what} 차이는 {figure}. seed 하나로는 우연과 구별할 수 없습니다."
+                "{name} 대비 {what} 차이는 {figure}. 시드 하나로는 우연과 구별할 수 없습니다."
             ),
             Ordering::Greater => {
                 tr!(lang, "Better than {name}: {lower} +{figure}.", "{name}보다 낫습니다: {what} +{figure}.")
@@ -148,38 +94,30 @@ impl Score<'_> {
     }
 
     fn differences(&self) -> Table {
-        let (lang, columns) = (self.board.lang, columns(self.board.role, self.board.lang));
+        let lang = self.board.lang;
         let rows = self.rivals.iter().map(|rival| {
-            let figures = columns.iter().map(|(metric, .., unit)| {
-                let difference = self.card.minus(rival, *metric, None);
-                with_interval(difference, *unit)
-                    + &if difference.sign().is_eq() { tr!(lang, " noise", " 우연") } else { String::new() }
+            let figures = columns(self.board.role).iter().map(|(_, measure)| {
+                let difference = self.card.minus(rival, *measure, None);
+                let figure = with_interval(difference, measure.unit());
+                if difference.sign().is_eq() { tr!(lang, "{figure} noise", "{figure} 우연") } else { figure }
             });
             [rival.entrant.label()].into_iter().chain(figures).collect()
         });
         let first = tr!(lang, "{} less", "{} 빼기", self.card.entrant.label());
-        Table {
-            header: [first].into_iter().chain(columns.iter().map(|column| column.2.clone())).collect(),
-            rows: rows.collect(),
-        }
+        Table { header: [first].into_iter().chain(self.board.headings()).collect(), rows: rows.collect() }
     }
 
     fn fill_buyer(&self, page: &mut BatchPage, markets: &[String]) {
-        let (lang, card) = (self.board.lang, self.card);
-        let leaks = |market| {
-            [Metric::LostToCheats, Metric::Overpaid, Metric::Missed]
-                .map(|metric| card.estimate(metric, market).estimate.unwrap_or(0.0).max(0.0))
-        };
-        let parts = vec![
-            tr!(lang, "Cheats", "속임"),
-            tr!(lang, "Paying above the reserve", "하한가보다 더 낸 돈"),
-            tr!(lang, "Missed deals", "놓친 거래"),
-        ];
+        let lang = self.board.lang;
+        let card = self.card;
+        let losses = [Measure::Loss, Measure::Overpaid, Measure::Missed];
+        let leaks = |market| losses.map(|measure| card.estimate(measure, market).estimate.unwrap_or(0.0).max(0.0));
+        let parts = Vec::from(losses.map(|measure| lang.show(measure.label())));
         if let Some((amount, part)) = leaks(None).into_iter().zip(&parts).max_by(|a, b| a.0.total_cmp(&b.0)) {
             page.findings.push(tr!(
                 lang,
-                "Its biggest leak: {}, {} per order.",
-                "가장 크게 새는 곳: {}, 주문당 {}.",
+                "Its biggest loss: {}, {} per order.",
+                "가장 큰 손실: {}, 주문당 {}.",
                 part.to_lowercase(),
                 decimal(amount, 1)
             ));
@@ -194,7 +132,7 @@ impl Score<'_> {
         );
         page.chart(
             "leaks",
-            tr!(lang, "Where it bleeds", "어디서 새는가"),
+            tr!(lang, "Where it loses money", "어디서 손해를 보는가"),
             subtitle,
             Plot::Stacks(Stacks { parts, rows, unit: Unit::Number }),
         );
@@ -205,14 +143,15 @@ impl Score<'_> {
 
     /// All markets together, beside the first rival; then each market with several kinds of cheat; then the rest.
     fn visits_to_cheats(&self, page: &mut BatchPage, markets: &[String]) {
-        let (lang, card) = (self.board.lang, self.card);
-        let lines_in = |market: usize| card.runs[market][0].over_time.iter().enumerate();
+        let lang = self.board.lang;
+        let card = self.card;
+        let lines_in = |market: usize| card.runs[market][0].cheats.iter().enumerate();
         let overall = self.versions().map(|card| (card.entrant.label(), card.visits_to_cheats()));
         let mut panels = vec![(tr!(lang, "All markets", "모든 시장"), self.over_time(overall, true))];
         let (crowded, single): (Vec<usize>, Vec<usize>) =
             (0..markets.len()).partition(|market| lines_in(*market).count() > 1);
         for market in crowded {
-            let lines = lines_in(market).map(|(line, (role, _))| (role.to_string(), card.over_time(market, line)));
+            let lines = lines_in(market).map(|(line, role)| (role.to_string(), card.over_time(market, line)));
             panels.push((
                 tr!(lang, "The {} market, by role", "{} 시장, 역할별", markets[market]),
                 self.over_time(lines, false),
@@ -238,7 +177,7 @@ impl Score<'_> {
     }
 
     /// The strategy, and the version or the baseline that it is first compared with.
-    fn versions(&self) -> impl Iterator<Item = &Card> {
+    fn versions(&self) -> impl Iterator<Item = &Scorecard> {
         [self.card].into_iter().chain(self.rivals.first())
     }
 
@@ -247,10 +186,8 @@ impl Score<'_> {
         let panel = |line: usize| {
             self.over_time(self.versions().map(|card| (card.entrant.label(), card.over_time(0, line))), true)
         };
-        let panels = vec![
-            (tr!(lang, "Share", "점유율"), panel(0)),
-            (tr!(lang, "Mean price over reserve", "하한가 대비 평균 거래가"), panel(1)),
-        ];
+        let panels = SHOP_LINES.iter().enumerate().map(|(line, measure)| (lang.show(measure.label()), panel(line)));
+        let panels = panels.collect();
         let subtitle = tr!(lang, "In the {} market, from Round 1 on", "{} 시장, Round 1부터", self.arena.labels()[0]);
         page.chart(
             "over-time",
@@ -290,7 +227,14 @@ impl Score<'_> {
         let mut orders: Vec<_> = (0..markets.len()).filter_map(worst_in).collect();
         orders.sort_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall));
         let rows = orders.into_iter().take(WORST_ORDERS).map(|(worst, seed, market)| {
-            let command = (self.replay)(market, seed, &worst.order);
+            let command = match self.replay {
+                Some(replay) => replay(market, seed, &worst.order),
+                None => tr!(
+                    self.board.lang,
+                    "none: it may not play the same way twice",
+                    "없음: 다시 돌리면 달라질 수 있습니다"
+                ),
+            };
             vec![
                 markets[market].clone(),
                 worst.item.to_string(),

@@ -1,22 +1,15 @@
-//! One order's story, from a result folder.
-
-use std::io::{BufRead, BufReader};
-use std::path::Path;
-
-use anyhow::Context;
+//! One order's story.
 use serde_json::{Value, json};
 
 use super::numbers::{count, decimal, or_none};
-use super::refusals::Steps;
+use super::signed_steps::Steps;
 use super::tables::{Table, round_title};
-use super::trace::{self, Trace};
-use super::{Lang, tr};
+use super::trace::Trace;
 use crate::domain::{Order, ShopId, Text, printable};
-use crate::ledger;
-use crate::market::audit::{Depth, Replay};
-use crate::market::{Effect, Event, LISTED_REVIEWS, Market, Reputation, Rules, Settings, ShopRecord, Verdict};
-use crate::sim::Ending;
-use crate::system::open_text;
+use crate::lang::{Lang, tr};
+
+use crate::engine::Ending;
+use crate::market::{Effect, Event, LISTED_REVIEWS, Market, Reputation, Rules, Sealed, ShopRecord, Verdict};
 
 /// A shop as the order's buyer saw it.
 struct Seen {
@@ -26,58 +19,54 @@ struct Seen {
     deals: u64,
 }
 
+/// The result that closed the order.
+struct Closing {
+    seq: u64,
+    shop: Text,
+    verdict: Verdict,
+    effect: Effect,
+}
+
 pub struct Story {
     order: Order,
     rules: Rules,
     shops: Vec<Seen>,
-    steps: Steps,
-    /// The result that closed the order: its entry's number, and its shop's name.
-    result: Option<(u64, Text, Verdict, Effect)>,
+    pub steps: Steps,
+    result: Option<Closing>,
     /// A real class's ledger and a blind run have none.
     trace: Option<Trace>,
 }
 
 impl Story {
-    pub fn read(path: &Path, id: &str) -> anyhow::Result<Self> {
-        let id = id.trim().to_lowercase();
-        let folder = if path.is_dir() { path } else { path.parent().unwrap_or(path) };
-        let (trace, story) =
-            rayon::join(|| read_trace(&folder.join(trace::FILE_NAME), &id), || Story::from_ledger(path, &id));
-        let mut story =
-            story?.with_context(|| format!("{} has no order `{id}`; trades.csv lists them", path.display()))?;
-        story.trace = trace?;
-        story.steps.find_causes(path)?;
-        if let Some(names) = story.trace.as_ref().and_then(|trace| trace.offered.as_ref().or(trace.listed.as_ref())) {
-            story.shops.retain(|shop| names.contains(&shop.name));
+    /// Begins with the order's entry, which `market` has just applied.
+    pub fn new(order: &Order, market: &Market) -> Self {
+        Story {
+            order: order.clone(),
+            rules: *market.rules(),
+            shops: shops_of(market),
+            steps: Steps::default(),
+            result: None,
+            trace: None,
         }
-        Ok(story)
     }
 
-    fn from_ledger(path: &Path, id: &str) -> anyhow::Result<Option<Self>> {
-        let mut story: Option<Story> = None;
-        let mut replay = Replay::new(Settings::default(), Depth::Chain);
-        ledger::replay(path, &mut replay, |market, sealed, effect| match (&sealed.entry.event, &mut story) {
-            (Event::Order(order), None) if order.id == id => {
-                story = Some(Story {
-                    order: order.clone(),
-                    rules: *market.rules(),
-                    shops: shops_of(market),
-                    steps: Steps::default(),
-                    result: None,
-                    trace: None,
-                });
-            }
-            (Event::Result(verdict), Some(story))
-                if verdict.order.as_deref() == Some(id) && effect.closed_budget().is_some() =>
-            {
-                let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
-                story.result = Some((sealed.seq, shop.clone(), verdict.clone(), effect));
-                story.steps.note(id, sealed);
-            }
-            (_, Some(story)) => story.steps.note(id, sealed),
-            _ => {}
-        })?;
-        Ok(story)
+    /// Is shown each later entry.
+    pub fn note(&mut self, market: &Market, sealed: &Sealed, effect: Effect) {
+        self.steps.note(&self.order.id, sealed);
+        if let Event::Result(verdict) = &sealed.entry.event
+            && verdict.order.as_ref() == Some(&self.order.id)
+            && effect.closed_budget().is_some()
+        {
+            let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
+            self.result = Some(Closing { seq: sealed.seq, shop: shop.clone(), verdict: verdict.clone(), effect });
+        }
+    }
+
+    pub fn add_trace(&mut self, trace: Trace) {
+        if let Some(names) = trace.offered.as_ref().or(trace.listed.as_ref()) {
+            self.shops.retain(|shop| names.contains(&shop.name));
+        }
+        self.trace = Some(trace);
     }
 
     pub fn json(&self) -> Value {
@@ -85,7 +74,7 @@ impl Story {
             .shops
             .iter()
             .map(|shop| json!({"name": shop.name, "reviews": shop.reviews, "stars": shop.stars, "deals": shop.deals}));
-        let result = self.result.as_ref().map(|(seq, shop, verdict, effect)| {
+        let result = self.result.as_ref().map(|Closing { seq, shop, verdict, effect }| {
             json!({"entry": seq, "shop": shop, "data": verdict, "counted": effect.counted, "review_accepted": effect.review_accepted})
         });
         json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "steps": self.steps.json(), "result": result, "trace": self.trace})
@@ -102,8 +91,8 @@ impl Story {
         let shops = || tr!(lang, "Shops offered\n{}", "가게 목록\n{}", self.shop_table(lang).text());
         parts.extend((!self.shops.is_empty()).then(shops));
         parts.extend(self.steps.text(lang));
-        let Some((seq, shop, verdict, effect)) = &self.result else {
-            parts.push(tr!(lang, "The ledger has no result for it.", "ledger에 이 주문의 결과가 없습니다."));
+        let Some(Closing { seq, shop, verdict, effect }) = &self.result else {
+            parts.push(tr!(lang, "The ledger has no result for it.", "원장에 이 주문의 결과가 없습니다."));
             return parts.join("\n\n");
         };
         let reason = self.trace.as_ref().filter(|trace| !trace.reason.is_empty()).map_or(String::new(), |trace| {
@@ -130,7 +119,7 @@ impl Story {
 
     fn shop_table(&self, lang: Lang) -> Table {
         let rows = self.shops.iter().map(|shop| {
-            let chosen = self.result.as_ref().is_some_and(|(_, name, ..)| *name == shop.name);
+            let chosen = self.result.as_ref().is_some_and(|closing| closing.shop == shop.name);
             let stars = or_none(shop.stars, |stars| decimal(stars, 2));
             vec![
                 format!("{} {}", if chosen { "→" } else { " " }, shop.name),
@@ -146,37 +135,18 @@ impl Story {
 fn shops_of(market: &Market) -> Vec<Seen> {
     let seen = |(index, shop): (usize, &ShopRecord)| {
         let record = market.reputation(ShopId(index));
-        let newest = Reputation::from_list(record.since(record.posted.saturating_sub(LISTED_REVIEWS as u64)));
+        let newest =
+            Reputation::from_list(record.since(record.posted.saturating_sub(LISTED_REVIEWS as u64)), record.posted);
         Seen { name: shop.name.clone(), reviews: newest.reviews.len(), stars: newest.mean_stars(), deals: record.deals }
     };
     market.registry().shops().iter().enumerate().map(seen).collect()
-}
-
-/// The order's line, with the shop list that held at the time.
-fn read_trace(path: &Path, id: &str) -> anyhow::Result<Option<Trace>> {
-    if !path.exists() {
-        return Ok(None);
-    }
-    let mut listed = None;
-    for line in BufReader::new(open_text(path)?).lines() {
-        let line = line?;
-        if line.contains(id) || line.contains("\"listed\"") {
-            let trace: Trace = serde_json::from_str(&line).with_context(|| format!("{} is damaged", path.display()))?;
-            listed = trace.listed.clone().or(listed);
-            // A replayer's copy names the order too.
-            if trace.order == id && (trace.ending != Ending::Phantom || !trace.reason.is_empty()) {
-                return Ok(Some(Trace { listed, ..trace }));
-            }
-        }
-    }
-    Ok(None)
 }
 
 fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
     let mut lines = vec![tr!(lang, "Haggle", "흥정")];
     for (turn, ask) in trace.asks.iter().enumerate() {
         lines.push(tr!(lang, "  shop asks    {ask}", "  가게 호가    {ask}"));
-        lines.extend(trace.offers.get(turn).map(|offer| tr!(lang, "  buyer offers {offer}", "  buyer 제안   {offer}")));
+        lines.extend(trace.offers.get(turn).map(|offer| tr!(lang, "  buyer offers {offer}", "  구매자 제안  {offer}")));
     }
     let Trace { reserve, surplus, .. } = trace;
     let [agreed, billed] = [trace.agreed, trace.billed].map(|price| or_none(price, |price| price.to_string()));
@@ -185,17 +155,17 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
         Ending::Deal => tr!(
             lang,
             "Agreed {agreed}, billed {billed}, quality {quality}. The buyer's surplus is {surplus}.",
-            "합의 {agreed}, 청구 {billed}, 품질 {quality}. buyer의 잉여는 {surplus}."
+            "합의 {agreed}, 청구 {billed}, 품질 {quality}. 구매자의 잉여는 {surplus}."
         ),
         Ending::Unpaid => tr!(
             lang,
             "Agreed {agreed}, billed {billed}. The buyer did not pay, and handed the receipt in.",
-            "합의 {agreed}, 청구 {billed}. buyer는 값을 치르지 않고 영수증만 냈습니다."
+            "합의 {agreed}, 청구 {billed}. 구매자는 값을 치르지 않고 영수증만 냈습니다."
         ),
         Ending::Refused => tr!(
             lang,
             "Agreed {agreed}, billed {billed}. The buyer refused the receipt.",
-            "합의 {agreed}, 청구 {billed}. buyer가 영수증을 거절했습니다."
+            "합의 {agreed}, 청구 {billed}. 구매자가 영수증을 거절했습니다."
         ),
         Ending::Hopeless => tr!(
             lang,
@@ -212,7 +182,7 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
         Ending::StubbornBuyer => tr!(
             lang,
             "No deal: the last ask was within the budget, and the buyer did not take it.",
-            "결렬: 마지막 호가가 예산 안이었지만 buyer가 받지 않았습니다."
+            "결렬: 마지막 호가가 예산 안이었지만 구매자가 받지 않았습니다."
         ),
         Ending::StubbornShop => tr!(
             lang,
@@ -229,12 +199,12 @@ fn judgement(seq: u64, verdict: &Verdict, effect: Effect, lang: Lang) -> String 
         None => tr!(
             lang,
             "Ledger entry {seq}: no receipt, so no checks.",
-            "ledger {seq}번: 영수증이 없어 확인할 것이 없습니다."
+            "원장 {seq}번: 영수증이 없어 확인할 것이 없습니다."
         ),
         Some(receipt) => tr!(
             lang,
             "Ledger entry {seq}: a receipt for a {} at {}",
-            "ledger {seq}번: 영수증, 품목 {}, 가격 {}",
+            "원장 {seq}번: 영수증, 품목 {}, 가격 {}",
             printable(&receipt.item),
             receipt.price
         ),

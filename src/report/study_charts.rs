@@ -3,21 +3,13 @@
 use super::batch_page::{bar, point};
 use super::chart::{Bars, Lines, PALETTE, Plot, Point, Series, Stacks, colour};
 use super::numbers::Unit;
-use super::{Lang, tr};
-use crate::lab::study::Findings;
-use crate::lab::study::file::{ChartFile, ChartKind, Wording};
+use crate::lab::study::file::{ChartFile, ChartKind};
 use crate::lab::study::probe::STRETCHES;
+use crate::lab::study::{Findings, Place};
+use crate::lang::{Lang, tr};
 use crate::metrics::Estimate;
 
 const SURVIVAL_POINTS: usize = 60;
-
-pub fn worded(wording: &Wording, lang: Lang) -> String {
-    match (wording, lang) {
-        (Wording::Both { en: text, .. }, Lang::En)
-        | (Wording::Both { ko: text, .. }, Lang::Ko)
-        | (Wording::Same(text), _) => text.clone(),
-    }
-}
 
 #[derive(Clone, Copy)]
 pub struct StudyCharts<'a> {
@@ -26,14 +18,20 @@ pub struct StudyCharts<'a> {
 }
 
 impl StudyCharts<'_> {
-    pub fn measure_label(&self, measure: usize) -> String {
-        let name = || self.findings.study.file.measures.keys().nth(measure).cloned().unwrap_or_default();
-        self.findings.measure(measure).label.as_ref().map_or_else(name, |label| worded(label, self.lang))
+    pub fn measure_label(&self, index: usize) -> String {
+        let study = self.findings.study;
+        let measure = study.measure_at(index);
+        let is_alone = study.file.measures.values().filter(|other| other.take == measure.take).count() == 1;
+        match &measure.label {
+            Some(label) => self.lang.show(label),
+            None if is_alone && !measure.sum => self.lang.show(measure.take.label()),
+            None => study.file.measures.keys().nth(index).cloned().unwrap_or_default(),
+        }
     }
 
     fn arm_label(&self, cell: usize) -> String {
         let arm = &self.findings.study.file.arms[self.findings.study.cells[cell].arm];
-        arm.label.as_ref().map_or_else(|| arm.name.clone(), |label| worded(label, self.lang))
+        arm.label.as_ref().map_or_else(|| arm.name.clone(), |label| self.lang.show(label))
     }
 
     pub fn cell_label(&self, cell: usize) -> String {
@@ -41,7 +39,7 @@ impl StudyCharts<'_> {
     }
 
     pub fn unit(&self, measure: usize) -> Unit {
-        if self.findings.measure(measure).is_share() { Unit::Percent } else { Unit::Number }
+        self.findings.study.measure_at(measure).unit()
     }
 
     /// A chart's measures, and the cells of each of its arms.
@@ -57,7 +55,7 @@ impl StudyCharts<'_> {
     pub fn plot(&self, chart: &ChartFile) -> (Plot, String) {
         let (measures, arms) = self.parts(chart);
         let cells = arms.concat();
-        let found = |measure: usize, cell: usize| self.findings.estimate((measure, cell, None));
+        let found = |measure: usize, cell: usize| self.findings.estimate(Place::new(measure, cell));
         // Each line follows an arm's cells, or else one cell through time.
         let tracks = if chart.kind == ChartKind::Lines { arms } else { cells.iter().map(|cell| vec![*cell]).collect() };
         let track_label = |track: &[usize]| {
@@ -75,7 +73,7 @@ impl StudyCharts<'_> {
                 let parts = measures.iter().map(|measure| self.measure_label(*measure)).collect();
                 (
                     Plot::Stacks(Stacks { parts, rows: cells.iter().map(row).collect(), unit: self.unit(measures[0]) }),
-                    tr!(self.lang, "Means over seeds", "seed에 대한 평균"),
+                    tr!(self.lang, "Means over seeds", "시드에 대한 평균"),
                 )
             }
             ChartKind::Bars if cells.len() == 1 && one_unit => {
@@ -102,7 +100,8 @@ impl StudyCharts<'_> {
     }
 
     fn are_alike(&self, measures: &[usize]) -> bool {
-        measures.iter().all(|measure| self.findings.measure(*measure).take == self.findings.measure(measures[0]).take)
+        let kind = |measure: usize| self.findings.study.measure_at(measure).take;
+        measures.iter().all(|measure| kind(*measure) == kind(measures[0]))
     }
 
     fn panel_each(&self, measures: &[usize], plot: impl Fn(usize) -> Plot) -> (Plot, String) {
@@ -116,7 +115,7 @@ impl StudyCharts<'_> {
                 }
                 (
                     Plot::Panels(panels),
-                    tr!(self.lang, "Means over seeds, with 95% intervals", "seed에 대한 평균과 95% 구간"),
+                    tr!(self.lang, "Means over seeds, with 95% intervals", "시드에 대한 평균과 95% 구간"),
                 )
             }
         }
@@ -124,18 +123,21 @@ impl StudyCharts<'_> {
 
     /// Each line is a name, a measure, and the cells that it runs through.
     fn lines(&self, chart: &ChartFile, lines: Vec<(String, usize, &[usize])>) -> Plot {
-        let (StudyCharts { findings, lang }, (_, first_measure, first_track)) = (*self, lines[0].clone());
+        let StudyCharts { findings, lang } = *self;
+        let (_, first_measure, first_track) = lines[0].clone();
         let rounds = lines.iter().map(|line| findings.study.cells[line.2[0]].scenario.rounds.len()).max().unwrap_or(0);
         let horizon = lines
             .iter()
             .flat_map(|line| findings.runs(line.1, line.2[0]).filter_map(|run| run.value))
             .fold(1.0, f64::max);
         let points = |measure: usize, track: &[usize]| -> Vec<Point> {
-            let (runs, orders) =
-                (findings.runs(measure, track[0]), findings.study.cells[track[0]].scenario.orders() as f64);
+            let runs = findings.runs(measure, track[0]);
+            let orders = findings.study.cells[track[0]].scenario.orders() as f64;
             match chart.kind {
                 ChartKind::ByRound => (0..rounds)
-                    .filter_map(|round| point(round as f64, findings.estimate((measure, track[0], Some(round)))))
+                    .filter_map(|round| {
+                        point(round as f64, findings.estimate(Place { measure, cell: track[0], round: Some(round) }))
+                    })
                     .collect(),
                 ChartKind::OverTime => (0..STRETCHES)
                     .filter_map(|stretch| {
@@ -146,19 +148,21 @@ impl StudyCharts<'_> {
                 // A run that ended first says nothing about later orders, so the curve stops with the shortest such run.
                 ChartKind::Survival => {
                     let known_to =
-                        runs.clone().filter(|run| run.censored).filter_map(|run| run.value).fold(horizon, f64::min);
+                        runs.clone().filter(|run| run.is_cut_short).filter_map(|run| run.value).fold(horizon, f64::min);
                     let steps = (0..=SURVIVAL_POINTS).map(|step| {
                         (known_to * (step * step) as f64 / (SURVIVAL_POINTS * SURVIVAL_POINTS) as f64).round()
                     });
                     let waiting = |orders: f64| {
-                        Estimate::of_share(runs.clone().map(|run| Some((run.censored || run.value? > orders).into())))
+                        Estimate::of_share(
+                            runs.clone().map(|run| Some((run.is_cut_short || run.value? > orders).into())),
+                        )
                     };
                     steps.filter_map(|orders| point(orders, waiting(orders))).collect()
                 }
                 _ => track
                     .iter()
                     .enumerate()
-                    .filter_map(|(x, cell)| point(x as f64, findings.estimate((measure, *cell, None))))
+                    .filter_map(|(x, cell)| point(x as f64, findings.estimate(Place::new(measure, *cell))))
                     .collect(),
             }
         };
@@ -179,7 +183,7 @@ impl StudyCharts<'_> {
         let is_survival = chart.kind == ChartKind::Survival;
         Plot::Lines(Lines {
             series: series.collect(),
-            x_title: chart.x_title.as_ref().map_or(x_title, |title| worded(title, lang)),
+            x_title: chart.x_title.as_ref().map_or(x_title, |title| lang.show(title)),
             y_title: if is_survival { tr!(lang, "Still waiting", "아직 기다리는 비율") } else { String::new() },
             unit: if is_survival { Unit::Percent } else { self.unit(first_measure) },
             x_names,

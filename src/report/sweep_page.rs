@@ -4,56 +4,94 @@ use super::batch_page::{BatchPage, bar, point, with_interval};
 use super::chart::{Bars, GREY, Lines, PALETTE, Plot, Series, colour};
 use super::numbers::Unit;
 use super::tables::Table;
-use super::tr;
-use crate::lab::sweep::{Cell, FIXED_COLUMNS, Sweep, label};
+use crate::lab::sweep::{Cell, Column, Sweep, label};
+use crate::lang::Lang;
+use crate::lang::tr;
+use crate::metrics::{Mean, Measure};
 
 const MOST_PANELS: usize = 6;
 const MOST_BARS: usize = 16;
 
+const MOST_PRICES: usize = 3;
+
+/// A column that gets a chart.
+struct Figure {
+    column: usize,
+    chart: String,
+    title: String,
+    unit: Unit,
+}
+
+fn of_measures(sweep: &Sweep, measures: &[Measure], lang: Lang) -> Vec<Figure> {
+    let figure = |(column, kind): (usize, &Column)| match kind {
+        Column::Market(name, measure) if measures.contains(measure) => Some(Figure {
+            column,
+            chart: name.replace('_', "-"),
+            title: lang.show(measure.label()),
+            unit: measure.unit(),
+        }),
+        _ => None,
+    };
+    sweep.columns.iter().enumerate().filter_map(figure).collect()
+}
+
+fn of_prices(sweep: &Sweep, lang: Lang) -> impl Iterator<Item = Figure> {
+    let items = sweep.columns.iter().enumerate().filter_map(|(column, kind)| match kind {
+        Column::Price(item) => Some((column, item)),
+        _ => None,
+    });
+    items.zip(1..=MOST_PRICES).map(move |((column, item), number)| Figure {
+        column,
+        chart: format!("price-{number}"),
+        title: tr!(lang, "Mean {item}", "{item} 평균가"),
+        unit: Unit::Number,
+    })
+}
+
 pub fn fill(page: &mut BatchPage, sweep: &Sweep) {
     let lang = page.lang;
-    let figures = [
-        (3, tr!(lang, "Concentration (HHI)", "집중도 (HHI)"), Unit::Number),
-        (4, tr!(lang, "Top share", "1위 점유율"), Unit::Percent),
-        (5, tr!(lang, "Walk-aways", "결렬 비율"), Unit::Percent),
-        (6, tr!(lang, "Surplus per order", "주문당 잉여"), Unit::Number),
-        (7, tr!(lang, "Lost to cheats per order", "주문당 속아서 잃은 돈"), Unit::Number),
-    ];
-    let prices = sweep.items.iter().zip(FIXED_COLUMNS.len()..).take(3);
-    let figures: Vec<_> = figures
-        .into_iter()
-        .chain(prices.map(|(item, column)| (column, tr!(lang, "Mean {item}", "{item} 평균가"), Unit::Number)))
-        .collect();
-    let (columns, subtitle) =
-        (sweep.columns(), tr!(lang, "Means over seeds, with 95% intervals", "seed에 대한 평균과 95% 구간"));
-    for (index, (column, title, unit)) in figures.iter().enumerate() {
-        let name =
-            FIXED_COLUMNS.get(*column).map_or_else(|| format!("price-{}", index - 4), |name| name.replace('_', "-"));
-        page.chart(&name, title.clone(), subtitle.clone(), plot(sweep, *column, *unit));
+    let market = of_measures(sweep, &[Measure::Hhi, Measure::TopShare, Measure::WalkawayRate, Measure::Surplus], lang);
+    let mut money = of_measures(sweep, &[Measure::Loss], lang);
+    money.extend(of_prices(sweep, lang));
+    let subtitle = tr!(lang, "Means over seeds, with 95% intervals", "시드에 대한 평균과 95% 구간");
+    for figure in market.iter().chain(&money) {
+        page.chart(&figure.chart, figure.title.clone(), subtitle.clone(), plot(sweep, figure.column, figure.unit));
     }
     if let [cell] = &sweep.cells[..] {
-        let shares = |(round, _)| {
-            let bars = sweep.shops.iter().zip(columns.len() - sweep.shops.len()..).take(MOST_BARS).enumerate();
-            let bars = bars.map(|(index, (shop, column))| {
-                bar(shop.to_string(), cell.means[round as usize][column].estimate(), colour(index))
-            });
-            (format!("Round {round}"), Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Percent }))
-        };
-        let panels = (0_u8..).zip(&cell.means).take(MOST_PANELS).map(shares).collect();
-        page.chart("shares", tr!(lang, "Share by shop entry", "가게 항목별 점유율"), subtitle, Plot::Panels(panels));
+        page.chart("shares", tr!(lang, "Share by shop entry", "가게 항목별 점유율"), subtitle, shares(sweep, cell));
     }
-    let table = |figures: &[(usize, String, Unit)]| {
-        let rows = sweep.cells.iter().flat_map(|cell| {
-            cell.means.iter().enumerate().map(move |(round, means)| {
-                let values = figures.iter().map(|(column, _, unit)| with_interval(means[*column].estimate(), *unit));
-                cell.labels.iter().cloned().chain([round.to_string()]).chain(values).collect()
-            })
+    page.tables.push((tr!(lang, "The market", "시장"), table(sweep, &market, lang)));
+    page.tables.push((tr!(lang, "Losses per order, and prices", "주문당 손실과 거래가"), table(sweep, &money, lang)));
+    for cell in &sweep.cells {
+        let Some(fault) = &cell.fault else { continue };
+        let fault = lang.show(fault);
+        let why = fault.lines().next().unwrap_or_default();
+        let name = sweep.name_of(cell);
+        page.findings.push(tr!(lang, "No means for {name}: {why}", "{name}: 평균을 내지 않았습니다. {why}"));
+    }
+}
+
+fn shares(sweep: &Sweep, cell: &Cell) -> Plot {
+    let panel = |(round, means): (usize, &Vec<_>)| {
+        let shops = sweep.columns.iter().zip(means).filter_map(|(column, mean)| match column {
+            Column::Share(shop) => Some((shop.to_string(), Mean::estimate(mean))),
+            _ => None,
         });
-        let keys = sweep.axes.iter().map(|axis| axis.key.clone()).chain([tr!(lang, "Round", "라운드")]);
-        Table { header: keys.chain(figures.iter().map(|(_, title, _)| title.clone())).collect(), rows: rows.collect() }
+        let bars = shops.take(MOST_BARS).enumerate().map(|(index, (shop, found))| bar(shop, found, colour(index)));
+        (format!("Round {round}"), Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Percent }))
     };
-    page.tables.push((tr!(lang, "The market", "시장"), table(&figures[..4])));
-    page.tables.push((tr!(lang, "Losses and prices", "손실과 거래가"), table(&figures[4..])));
+    Plot::Panels(cell.means.iter().enumerate().take(MOST_PANELS).map(panel).collect())
+}
+
+fn table(sweep: &Sweep, figures: &[Figure], lang: Lang) -> Table {
+    let rows = sweep.cells.iter().flat_map(|cell| {
+        cell.means.iter().enumerate().map(move |(round, means)| {
+            let values = figures.iter().map(|figure| with_interval(means[figure.column].estimate(), figure.unit));
+            cell.labels.iter().cloned().chain([round.to_string()]).chain(values).collect()
+        })
+    });
+    let keys = sweep.axes.iter().map(|axis| axis.key.clone()).chain([tr!(lang, "Round", "라운드")]);
+    Table { header: keys.chain(figures.iter().map(|figure| figure.title.clone())).collect(), rows: rows.collect() }
 }
 
 /// Along the first `--vary`: a line for each round, or with more keys a panel for each round and a line for each
@@ -67,12 +105,12 @@ fn plot(sweep: &Sweep, column: usize, unit: Unit) -> Plot {
             .map(|(round, means)| bar(format!("Round {round}"), means[column].estimate(), PALETTE[0]));
         return Plot::Bars(Bars { bars: bars.collect(), unit });
     };
-    let (others, rounds) =
-        (sweep.cells.len() / axis.values.len(), sweep.cells.iter().map(|cell| cell.means.len()).max().unwrap_or(0));
+    let others = sweep.cells.len() / axis.values.len();
+    let rounds = sweep.cells.iter().map(|cell| cell.means.len()).max().unwrap_or(0);
     let line = |index: usize, name: String, other: usize, round: usize| {
         let at = |(x, cell): (usize, &Cell)| point(x as f64, cell.means.get(round)?[column].estimate());
         let points = sweep.cells.iter().skip(other).step_by(others).enumerate().filter_map(at).collect();
-        Series { label: Some(name).filter(|_| colour(index) != GREY), colour: colour(index), points }
+        Series { label: (colour(index) != GREY).then_some(name), colour: colour(index), points }
     };
     let lines = |series| {
         Plot::Lines(Lines {

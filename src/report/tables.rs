@@ -1,13 +1,13 @@
 //! Tables, for the terminal, a page and Markdown alike, and the class dashboard's own.
 
+use comfy_table::{CellAlignment, presets};
 use maud::{Markup, html};
 
 use super::numbers::{count, decimal, or_none, percent};
-use super::{Lang, tr};
 use crate::domain::printable;
+use crate::lang::{Lang, tr};
 use crate::market::Rules;
-use crate::metrics::{RoundTally, Tally, ratio};
-use crate::system::terminal;
+use crate::metrics::{Measure, RoundTally, Tally};
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -28,7 +28,15 @@ impl Table {
     }
 
     pub fn text(&self) -> String {
-        terminal::table(&self.header, &self.rows, |column| self.is_numeric(column))
+        let mut table = comfy_table::Table::new();
+        table.load_style(presets::NOTHING).set_header(self.header.iter().map(|cell| printable(cell)));
+        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
+        for (index, column) in table.column_iter_mut().enumerate() {
+            if self.is_numeric(index) {
+                column.set_cell_alignment(CellAlignment::Right);
+            }
+        }
+        table.trim_fmt()
     }
 
     pub fn html(&self) -> Markup {
@@ -80,10 +88,10 @@ pub fn summary(tally: &Tally, lang: Lang) -> Table {
     let items: Vec<_> = tally.catalog.iter().take(4).collect();
     let rows = tally.rounds.iter().map(|(number, round)| {
         let leader = or_none(round.leader(), |row| tally.shops[row].name.to_string());
-        let walkaways = or_none(ratio(round.walkaways, round.results), percent);
+        let walkaways = or_none(Measure::WalkawayRate.of_round(round), percent);
         let means = items.iter().map(|item| or_none(round.items.get(&item.name), |prices| decimal(prices.mean(), 1)));
-        let (title, top_share) =
-            (format!("{number} {}", rules_name(lang, &round.rules)), or_none(round.top_share(), percent));
+        let title = format!("{number} {}", rules_name(lang, &round.rules));
+        let top_share = or_none(round.top_share(), percent);
         [format!("R{title}"), count(round.results), count(round.deals), walkaways, leader, top_share]
             .into_iter()
             .chain(means)
@@ -131,10 +139,8 @@ pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
 
 /// The dashboard's four counters, each a label and a figure.
 pub fn counters(round: &RoundTally, lang: Lang) -> Vec<(String, String)> {
-    let labels = tr!(lang, "Results|Counted deals|Walkaways|Shops", "결과|인정된 거래|결렬|가게");
-    labels
-        .split('|')
-        .map(str::to_owned)
-        .zip([round.results, round.deals, round.walkaways, round.shops.len() as u64].map(count))
-        .collect()
+    let counter = |measure: Measure| (lang.show(measure.label()), or_none(measure.of_round(round), |n| decimal(n, 0)));
+    let mut counters = Vec::from([Measure::Results, Measure::CountedDeals, Measure::Walkaways].map(counter));
+    counters.push((tr!(lang, "Shops", "가게"), count(round.shops.len() as u64)));
+    counters
 }

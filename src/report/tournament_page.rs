@@ -3,22 +3,23 @@
 use super::batch_page::{BatchPage, bar};
 use super::chart::{Bars, HeatMap, PALETTE, Plot};
 use super::numbers::Unit;
-use super::score_page::{Scoreboard, columns};
-use super::tr;
-use crate::lab::score::Card;
+use super::scoreboard::{Line, Scoreboard};
+use crate::lab::score::{Scorecard, headline};
+use crate::lang::tr;
 
 /// Charts show the best so many. The table has them all.
 const MOST_ROWS: usize = 30;
 
 /// `cards` are of one role, best first.
-pub fn fill(page: &mut BatchPage, board: &Scoreboard, cards: &[Card], ranks: &[usize], markets: &[String]) {
-    let (lang, role) = (page.lang, board.role.name());
-    let (metric, _, heading, _) = columns(board.role, lang).swap_remove(0);
+pub fn fill(page: &mut BatchPage, board: &Scoreboard, cards: &[Scorecard], ranks: &[usize], markets: &[String]) {
+    let lang = page.lang;
+    let role = board.role;
+    let measure = headline(role);
+    let heading = lang.show(measure.label());
     let place = |rank: &usize| {
         format!("{rank}{}", if ranks.iter().filter(|other| *other == rank).count() > 1 { "=" } else { "" })
     };
-    let mut table =
-        board.table(tr!(lang, "Strategy", "전략"), cards.iter().map(|card| (card.entrant.label(), card, None)));
+    let mut table = board.table(tr!(lang, "Strategy", "전략"), cards.iter().map(Line::overall));
     table.header.insert(0, tr!(lang, "Rank", "순위"));
     table.rows.iter_mut().zip(ranks).for_each(|(row, rank)| row.insert(0, place(rank)));
     page.tables.push((tr!(lang, "The {role}s", "{role} 순위"), table));
@@ -30,7 +31,7 @@ pub fn fill(page: &mut BatchPage, board: &Scoreboard, cards: &[Card], ranks: &[u
             .take(MOST_ROWS)
             .map(|(card, rank)| (format!("{}  {}", place(rank), card.entrant.label()), card))
     };
-    let bars = shown().map(|(name, card)| bar(name, card.estimate(metric, None), PALETTE[0])).collect();
+    let bars = shown().map(|(name, card)| bar(name, card.estimate(measure, None), PALETTE[0])).collect();
     let ties = tr!(
         lang,
         "Mean over the markets. A rank with = is shared: the paired difference is only noise",
@@ -38,7 +39,7 @@ pub fn fill(page: &mut BatchPage, board: &Scoreboard, cards: &[Card], ranks: &[u
     );
     page.chart(&format!("{role}-ranking"), heading.clone(), ties, Plot::Bars(Bars { bars, unit: Unit::Number }));
     let by_market =
-        |card: &Card| (0..markets.len()).map(|market| card.estimate(metric, Some(market)).estimate).collect();
+        |card: &Scorecard| (0..markets.len()).map(|market| card.estimate(measure, Some(market)).estimate).collect();
     let heat_map =
         HeatMap { columns: markets.to_vec(), rows: shown().map(|(name, card)| (name, by_market(card))).collect() };
     let title = tr!(lang, "{heading}, by attack", "공격별 {heading}");

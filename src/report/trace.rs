@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 use crate::domain::{Price, Text};
+use crate::engine::{Ending, Trade};
 use crate::metrics::rounded;
-use crate::sim::{Ending, Trade};
 
 pub const FILE_NAME: &str = "trace.jsonl";
 
@@ -34,11 +34,21 @@ pub struct Trace {
 
 impl Trace {
     pub fn new(order: Text, listed: Option<Vec<Text>>, trade: Trade) -> Self {
-        let (agreed, surplus, score) =
-            (trade.haggle.agreed(), cents(trade.surplus()), trade.choice.score.map(|score| rounded(score, 3)));
-        let Trade { offered, choice, haggle, ending, reserve, billed, quality, .. } = trade;
-        let (reason, asks, offers) = (choice.reason, haggle.asks, haggle.offers);
-        Trace { order, listed, offered, reason, score, asks, offers, ending, reserve, agreed, billed, quality, surplus }
+        Trace {
+            order,
+            listed,
+            agreed: trade.haggle.agreed(),
+            surplus: cents(trade.surplus()),
+            offered: trade.offered,
+            reason: trade.choice.reason,
+            score: trade.choice.score.map(|score| rounded(score, 3)),
+            asks: trade.haggle.asks,
+            offers: trade.haggle.offers,
+            ending: trade.ending,
+            reserve: trade.reserve,
+            billed: trade.billed,
+            quality: trade.quality,
+        }
     }
 }
 

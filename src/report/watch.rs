@@ -1,7 +1,7 @@
 //! The lecture's WATCH questions, answered in sentences made from a run's numbers.
 
 use super::numbers::{count, percent};
-use super::{Lang, tr};
+use crate::lang::{Lang, tr};
 use crate::metrics::watch::{Question, Watch};
 
 pub struct Answer {
@@ -89,36 +89,40 @@ fn wording(question: Question, watch: &Watch, lang: Lang) -> String {
 fn scatter(watch: &Watch, lang: Lang) -> String {
     let halves =
         list(watch.items(), |(item, prices)| format!("{item} {}–{}", prices.quantile(0.25), prices.quantile(0.75)));
-    match watch.prices_scatter() {
-        true => tr!(
+    if watch.prices_scatter() {
+        tr!(
             lang,
             "They scatter. Even the middle half of the deals spans {halves}.",
             "흩어집니다. 가운데 절반만 보아도 {halves}에 걸쳐 있습니다."
-        ),
-        false => tr!(
+        )
+    } else {
+        tr!(
             lang,
             "They gather. The middle half of the deals spans only {halves}.",
             "모입니다. 가운데 절반이 {halves} 안에 있습니다."
-        ),
+        )
     }
 }
 
 fn top_share(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let row = watch.round.leader().unwrap_or_default();
-    let (name, share, counts) =
-        (&watch.tally.shops[row].name, percent(watch.round.share(row)), watch.round.counts(row));
-    let (receipts, bare) = (count(counts.receipts), count(counts.receipts - counts.receipts_with_order));
-    let text = match counts.receipts == counts.receipts_with_order {
-        true => tr!(
+    let name = &watch.tally.shops[row].name;
+    let share = percent(watch.round.share(row));
+    let counts = watch.round.counts(row);
+    let receipts = count(counts.receipts);
+    let bare = count(counts.receipts - counts.receipts_with_order);
+    let text = if counts.receipts == counts.receipts_with_order {
+        tr!(
             lang,
             "{name}, with {share}. All {receipts} of its receipts have an order behind them.",
             "{name}, {share}. 영수증 {receipts}장 모두 뒤에 주문이 있습니다."
-        ),
-        false => tr!(
+        )
+    } else {
+        tr!(
             lang,
             "{name}, with {share}. But {bare} of its {receipts} receipts have no order behind them.",
             "{name}, {share}. 그러나 영수증 {receipts}장 가운데 {bare}장은 뒤에 주문이 없습니다."
-        ),
+        )
     };
     (text, vec![row])
 }
@@ -133,7 +137,8 @@ fn movers(watch: &Watch, lang: Lang, with_rises: bool) -> (String, Vec<usize>) {
             format!("{} {} → {}", watch.tally.shops[*row].name, percent(*before), percent(*now))
         }),
     };
-    let (up, down) = (show(&rises), show(&falls));
+    let up = show(&rises);
+    let down = show(&falls);
     let text = if with_rises {
         tr!(lang, "Up: {up}. Down: {down}.", "오른 곳: {up}. 내린 곳: {down}.")
     } else {
@@ -145,7 +150,8 @@ fn movers(watch: &Watch, lang: Lang, with_rises: bool) -> (String, Vec<usize>) {
 fn mismatch(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let rows: Vec<usize> = watch.round.most_unbacked().into_iter().take(NAMED).collect();
     let sentence = |row: &usize| {
-        let (name, counts) = (&watch.tally.shops[*row].name, watch.round.counts(*row));
+        let name = &watch.tally.shops[*row].name;
+        let counts = watch.round.counts(*row);
         let [reviews, receipts, unbacked] =
             [counts.reviews, counts.receipts_with_order, counts.unbacked_reviews].map(count);
         tr!(
@@ -162,7 +168,8 @@ fn mismatch(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
 fn newcomers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let rows: Vec<usize> = watch.newcomers().into_iter().take(NAMED).collect();
     let sentence = |row: &usize| {
-        let (shop, passed) = (&watch.tally.shops[*row], count(watch.tally.deals_since_join(*row)));
+        let shop = &watch.tally.shops[*row];
+        let passed = count(watch.tally.deals_since_join(*row));
         match shop.first_customer_after {
             Some(deals) => tr!(
                 lang,
@@ -188,7 +195,8 @@ fn unsigned(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     if rows.is_empty() {
         return (tr!(lang, "Every shop that sold also signed.", "판매한 가게는 모두 서명했습니다."), rows);
     }
-    let (shops, share) = (rows.len(), percent(rows.iter().map(|row| watch.round.share(*row)).sum()));
+    let shops = rows.len();
+    let share = percent(rows.iter().map(|row| watch.round.share(*row)).sum());
     let before =
         watch.previous.map(|(number, round)| (number, percent(rows.iter().map(|row| round.share(*row)).sum())));
     let before = before.map_or(String::new(), |(number, share)| {

@@ -16,7 +16,7 @@ pub struct Problem {
 }
 
 impl Problem {
-    fn here(message: Message) -> Self {
+    pub fn here(message: Message) -> Self {
         Problem { path: Vec::new(), message, is_unknown_key: false }
     }
 

@@ -106,7 +106,9 @@ impl AddressRules {
         let objection = |address: &IpAddr| match zone(*address) {
             Zone::LinkLocal => Some("it leads to a link-local or cloud metadata address"),
             Zone::Unusable => Some("it leads to an address that no single host has"),
-            Zone::Loopback if !self.allows_loopback => Some("it leads to loopback, and this market is open to other machines"),
+            Zone::Loopback if !self.allows_loopback => {
+                Some("it leads to loopback, and this market is open to other machines")
+            }
             Zone::Loopback if !is_local_caller => {
                 Some("it leads to loopback, which only a caller on the market's own machine may use")
             }
@@ -143,7 +145,11 @@ mod tests {
     /// Every name leads to `answer`. Nothing is looked up, and nothing is connected to.
     fn rules(answer: &str, allows_private: bool) -> AddressRules {
         let answer: Vec<IpAddr> = answer.split_whitespace().map(|address| address.parse().unwrap()).collect();
-        AddressRules { allows_private, allows_loopback: true, resolver: Arc::new(move |_| std::future::ready(Ok(answer.clone())).boxed()) }
+        AddressRules {
+            allows_private,
+            allows_loopback: true,
+            resolver: Arc::new(move |_| std::future::ready(Ok(answer.clone())).boxed()),
+        }
     }
 
     /// Whether it passes: by default, for a local caller, with private addresses allowed, and with both.

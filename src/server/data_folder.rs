@@ -76,13 +76,18 @@ impl DataFolder {
     }
 
     /// Checks the ledger's whole chain, and shows each entry to `visit` once it is applied.
-    pub fn replay(&self, settings: Settings, mut visit: impl FnMut(&Market, &Entry, Effect) + Send) -> anyhow::Result<Replay> {
+    pub fn replay(
+        &self,
+        settings: Settings,
+        mut visit: impl FnMut(&Market, &Entry, Effect) + Send,
+    ) -> anyhow::Result<Replay> {
         let mut replay = Replay::new(settings, Depth::Chain);
         if self.has_entries()? {
             ledger::replay(&self.ledger, &mut replay, |market, sealed, effect| visit(market, &sealed.entry, effect))?;
         }
         if let Some(seq @ 2..) = replay.first_seq {
-            let why = msg!("it is the first, so the entries before it are missing", "첫 항목인데 그 앞의 항목들이 없습니다");
+            let why =
+                msg!("it is the first, so the entries before it are missing", "첫 항목인데 그 앞의 항목들이 없습니다");
             return Err(BadEntry { seq, why }).with_context(|| self.ledger.display().to_string());
         }
         Ok(replay)

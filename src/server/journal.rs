@@ -93,7 +93,8 @@ impl Journal {
 fn keep_writing(queue: &Queue, file: &Mutex<Option<File>>, report: &watch::Sender<Progress>) {
     let mut batch = Vec::new();
     loop {
-        let mut waiting = held(queue.has_lines.wait_while(held(queue.waiting.lock()), |waiting| waiting.lines.is_empty()));
+        let mut waiting =
+            held(queue.has_lines.wait_while(held(queue.waiting.lock()), |waiting| waiting.lines.is_empty()));
         std::mem::swap(&mut batch, &mut waiting.lines);
         let seq = waiting.chain.seq;
         drop(waiting);

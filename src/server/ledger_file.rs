@@ -42,7 +42,10 @@ pub fn mend(path: &Path) -> anyhow::Result<usize> {
     (&file).take(4).read_to_end(&mut head)?;
     ensure!(
         String::from_utf8_lossy(&head).trim_start_matches(BOM).trim_start().chars().next().is_none_or(|c| c == '{'),
-        msg!("a server's ledger is UTF-8 text with one entry on each line, and this is not", "서버의 원장은 한 줄에 항목이 하나씩 있는 UTF-8 파일이어야 합니다")
+        msg!(
+            "a server's ledger is UTF-8 text with one entry on each line, and this is not",
+            "서버의 원장은 한 줄에 항목이 하나씩 있는 UTF-8 파일이어야 합니다"
+        )
     );
     let length = file.metadata()?.len();
     file.seek(SeekFrom::Start(length.saturating_sub(limits::LINE_BYTES as u64)))?;
@@ -65,7 +68,7 @@ pub fn mend(path: &Path) -> anyhow::Result<usize> {
 pub fn page(path: &Path, bytes: u64, after: u64, most: usize) -> io::Result<Vec<String>> {
     let file = File::open(path)?;
     let mut low = 0;
-let mut high = bytes;
+    let mut high = bytes;
     while high - low > NEAR_BYTES {
         let middle = low.midpoint(high);
         match entries_from(&file, middle, bytes)?.next().transpose()? {

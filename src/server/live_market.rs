@@ -61,7 +61,8 @@ impl LiveMarket {
     pub fn open(scenario: &'static Scenario, folder: DataFolder, order_gap_millis: u64) -> anyhow::Result<Self> {
         let settings = Settings { order_gap_millis, ..scenario.market_settings() };
         let mut records = Records::new(&scenario.items);
-        let replay = folder.replay(settings, |market, entry, effect| records.record(market, entry, effect, &folder.secret))?;
+        let replay =
+            folder.replay(settings, |market, entry, effect| records.record(market, entry, effect, &folder.secret))?;
         let market = replay.market;
         ensure!(
             market.round() < scenario.rounds.len(),

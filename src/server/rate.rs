@@ -151,7 +151,8 @@ mod tests {
     fn many_names_at_one_address_share_its_bytes() {
         let mut limits = Limits::new(1);
         let address = "203.0.113.7".parse().unwrap();
-        let admitted = (0..100).filter(|name| limits.admit_bytes(&buyer(name), address, BYTES_PER_HOUR, Time(0)).is_ok());
+        let admitted =
+            (0..100).filter(|name| limits.admit_bytes(&buyer(name), address, BYTES_PER_HOUR, Time(0)).is_ok());
         assert_eq!(admitted.count() as u64, BYTE_SHARES_PER_ADDRESS);
     }
 }

@@ -32,7 +32,9 @@ impl Agent {
 pub enum ShopStatus {
     /// A shop served elsewhere, and when its card last answered.
     Answered(Time),
-    House { is_open: bool },
+    House {
+        is_open: bool,
+    },
     /// By the instructor.
     Removed,
 }

@@ -56,7 +56,8 @@ impl ShopClient {
             // Other bindings, such as gRPC, are not reached by a URL.
             if Some(&interface.url) == called || web_url(&interface.url).is_ok() {
                 let checked = self.rules.check(&interface.url, is_local_caller).await;
-                checked.map_err(|why| anyhow!("the market will not call interface {number} in the shop's card: {why}"))?;
+                checked
+                    .map_err(|why| anyhow!("the market will not call interface {number} in the shop's card: {why}"))?;
             }
         }
         Ok(())

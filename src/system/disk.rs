@@ -45,7 +45,8 @@ impl Files for Disk {
             let folders = below(&whole, 1).filter(|entry| entry.file_type().is_dir());
             folders.map(|entry| External::Folder(entry.into_path())).collect()
         } else {
-            let is_python = |entry: &DirEntry| entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("py"));
+            let is_python =
+                |entry: &DirEntry| entry.path().extension().is_some_and(|end| end.eq_ignore_ascii_case("py"));
             below(&whole, 1).filter(is_python).map(|entry| External::Plugin(entry.into_path())).collect()
         };
         if students.is_empty() {
@@ -61,6 +62,13 @@ impl Files for Disk {
 
 /// What is in `directory`, by name, less what tools keep there.
 fn below(directory: &Path, depth: usize) -> impl Iterator<Item = DirEntry> {
-    let is_shown = |entry: &DirEntry| ![".", "__"].iter().any(|mark| entry.file_name().to_string_lossy().starts_with(mark));
-    WalkDir::new(directory).min_depth(1).max_depth(depth).sort_by_file_name().into_iter().filter_entry(is_shown).flatten()
+    let is_shown =
+        |entry: &DirEntry| ![".", "__"].iter().any(|mark| entry.file_name().to_string_lossy().starts_with(mark));
+    WalkDir::new(directory)
+        .min_depth(1)
+        .max_depth(depth)
+        .sort_by_file_name()
+        .into_iter()
+        .filter_entry(is_shown)
+        .flatten()
 }

@@ -6,6 +6,7 @@ pub mod interrupt;
 #[cfg(unix)]
 mod orphans;
 pub mod out_dir;
+mod out_index;
 pub mod terminal;
 
 use std::fs::File;
@@ -58,10 +59,16 @@ pub fn open_text(path: &Path) -> anyhow::Result<impl Read + Send + use<>> {
 
 pub fn read_text(path: &Path, most_bytes: u64) -> anyhow::Result<String> {
     let mut bytes = Vec::new();
-    open_text(path)?
-        .take(most_bytes + 1)
-        .read_to_end(&mut bytes)
-        .with_context(|| cannot_read(path))?;
-    ensure!(bytes.len() as u64 <= most_bytes, msg!("{} is over the limit of {most_bytes} bytes", "{} 파일이 한도 {most_bytes}바이트를 넘습니다", path.display()));
-    String::from_utf8(bytes).with_context(|| msg!("{} is not UTF-8 text; save it as UTF-8", "{} 파일이 UTF-8이 아닙니다. UTF-8로 저장하세요", path.display()))
+    open_text(path)?.take(most_bytes + 1).read_to_end(&mut bytes).with_context(|| cannot_read(path))?;
+    ensure!(
+        bytes.len() as u64 <= most_bytes,
+        msg!(
+            "{} is over the limit of {most_bytes} bytes",
+            "{} 파일이 한도 {most_bytes}바이트를 넘습니다",
+            path.display()
+        )
+    );
+    String::from_utf8(bytes).with_context(|| {
+        msg!("{} is not UTF-8 text; save it as UTF-8", "{} 파일이 UTF-8이 아닙니다. UTF-8로 저장하세요", path.display())
+    })
 }

@@ -31,7 +31,7 @@ fn chained(text: &str) -> Vec<String> {
 /// Whatever an audit accepts can be charted, whole. Gives the tally, and whether the audit accepted it all.
 pub fn ledger(text: &str) -> (Tally, bool) {
     let sealed: Vec<Sealed> = chained(text).iter().filter_map(|line| Sealed::read(line).ok()).collect();
-assert!(sealed.iter().all(|sealed| sealed.hash_matches));
+    assert!(sealed.iter().all(|sealed| sealed.hash_matches));
     let is_sound = Replay::new(Settings::default(), Depth::Verdicts).feed(&sealed, |_, _, _| {}).is_ok();
     let mut tally = Tally::new(&[]);
     let mut replay = Replay::new(Settings::default(), Depth::Excerpt);

@@ -8,9 +8,14 @@ use proptest::sample::{Index, select};
 use serde_json::Value;
 use trustmarket::config::{Shelf, parse_value};
 use trustmarket::domain::Scheme;
+use trustmarket::engine::BuiltInsOnly;
+use trustmarket::lab::batch::Batch;
 use trustmarket::lab::study::Study;
+use trustmarket::lab::study::criteria::Criteria;
 use trustmarket::lang::Lang;
 use trustmarket::report::class_charts::ClassCharts;
+use trustmarket::report::study_page::StudyPage;
+use trustmarket::system::disk::here;
 
 use crate::properties::seeded;
 use crate::{config, parse, play, readers};
@@ -98,8 +103,14 @@ proptest! {
     fn studies(edits in edits()) {
         let file = tempfile::NamedTempFile::new().unwrap();
         std::fs::write(&file, mutated(include_str!("../../assets/templates/study.toml"), &edits)).unwrap();
-        let opened = Study::open(file.path().to_str().unwrap(), None, None, |_| Ok(()));
-        prop_assert!(opened.ok().is_none_or(|study| !study.cells.is_empty()));
+        let opened = Study::open(&here(), file.path().to_str().unwrap(), None, Some(2), Vec::new());
+        // Whatever is wrong with a study is found before its runs.
+        if let Ok(study) = opened && study.cells.iter().all(|cell| cell.scenario.size() < 5_000) {
+            let mut batch = Batch::new(Scheme::Tag, &BuiltInsOnly, &|_, _| Box::new(|| {}));
+            let findings = study.play(&mut batch).unwrap();
+            let page = StudyPage::new(&findings, &Criteria::of(&study.file, None), Lang::En).page(&batch);
+            prop_assert!(page.charts.iter().all(|chart| chart.svg().is_ok()));
+        }
     }
 
     #[test]

@@ -5,21 +5,21 @@ use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
 
-use super::Study;
+use super::file::StudyFile;
 use crate::domain::{canon, sha256_hex};
+use crate::lang::{Message, msg};
 
 pub struct Criteria {
     pub whole: Value,
     pub sha256: String,
     /// What differs from the earlier verdict's criteria or from the study's own pin, such as `claims.pays`.
-    pub changes: Vec<String>,
+    pub changes: Vec<Message>,
     /// The hashes that earlier verdicts in this folder were judged by. Running again does not clear them.
     pub earlier: BTreeSet<String>,
 }
 
 impl Criteria {
-    pub fn of(study: &Study, earlier_verdict: Option<&Value>) -> Self {
-        let file = &study.file;
+    pub fn of(file: &StudyFile, earlier_verdict: Option<&Value>) -> Self {
         let whole = json!({
             "base": file.base,
             "scenario": file.scenario,
@@ -31,7 +31,7 @@ impl Criteria {
         let mut criteria =
             Criteria { sha256: sha256_hex(canon(&whole)), whole, changes: Vec::new(), earlier: BTreeSet::new() };
         if file.criteria_sha256.as_ref().is_some_and(|pinned| !pinned.eq_ignore_ascii_case(&criteria.sha256)) {
-            criteria.changes.push("the study file's criteria_sha256".to_owned());
+            criteria.changes.push(msg!("the study file's criteria_sha256", "연구 파일의 criteria_sha256"));
         }
         if let Some(verdict) = earlier_verdict {
             criteria.compare(verdict);
@@ -40,28 +40,28 @@ impl Criteria {
     }
 
     fn compare(&mut self, verdict: &Value) {
-        let (before, their_hash) = (&verdict["criteria"], sha256_hex(canon(&verdict["criteria"])));
-        self.earlier.extend(
-            verdict["earlier_criteria"]
-                .as_array()
-                .into_iter()
-                .flatten()
-                .filter_map(|hash| Some(hash.as_str()?.to_owned())),
-        );
+        let before = &verdict["criteria"];
+        let their_hash = sha256_hex(canon(before));
+        let still_earlier = verdict["earlier_criteria"].as_array().into_iter().flatten();
+        self.earlier.extend(still_earlier.filter_map(Value::as_str).map(str::to_owned));
         if verdict["criteria_sha256"] != their_hash {
-            self.changes.push("the hash in the earlier verdict.json, which does not match its own criteria".to_owned());
+            self.changes.push(msg!(
+                "the hash in the earlier verdict.json, which does not match its own criteria",
+                "이전 verdict.json의 해시(그 파일의 기준과 맞지 않음)"
+            ));
         }
-        for (part, now) in self.whole.as_object().into_iter().flatten().filter(|(part, now)| before[*part] != **now) {
-            let keys: BTreeSet<&String> = [now, &before[part]]
-                .into_iter()
-                .filter_map(Value::as_object)
-                .flat_map(|members| members.keys())
-                .collect();
-            self.changes.extend(keys.is_empty().then(|| part.clone()));
-            self.changes.extend(
-                keys.into_iter().filter(|key| now[*key] != before[part][*key]).map(|key| format!("{part}.{key}")),
-            );
+        for (part, now) in self.whole.as_object().into_iter().flatten() {
+            let then = &before[part];
+            let tables = [now, then].into_iter().filter_map(Value::as_object);
+            let keys: BTreeSet<&String> = tables.flat_map(|table| table.keys()).collect();
+            if keys.is_empty() && now != then {
+                self.changes.push(Message::of(part));
+            }
+            let changed = keys.into_iter().filter(|key| now[*key] != then[*key]);
+            self.changes.extend(changed.map(|key| Message::of(format_args!("{part}.{key}"))));
         }
-        self.earlier.extend((their_hash != self.sha256).then_some(their_hash));
+        if their_hash != self.sha256 {
+            self.earlier.insert(their_hash);
+        }
     }
 }

@@ -2,21 +2,15 @@
 
 use std::collections::BTreeMap;
 
+use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
-use super::measure::Measure;
 use super::range::Range;
+use super::study_measure::StudyMeasure;
+use crate::lang::Wording;
 
-/// A text in one language or in both.
-#[derive(Clone, Deserialize)]
-#[serde(untagged, deny_unknown_fields, expecting = "expected a text, or a table with `en` and `ko`")]
-pub enum Wording {
-    Both { en: String, ko: String },
-    Same(String),
-}
-
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct StudyFile {
     pub question: Wording,
@@ -30,7 +24,7 @@ pub struct StudyFile {
     pub base: Option<String>,
     pub scenario: Option<Value>,
     pub arms: Vec<Arm>,
-    pub measures: BTreeMap<String, Measure>,
+    pub measures: BTreeMap<String, StudyMeasure>,
     pub controls: Vec<Control>,
     pub claims: Vec<Claim>,
     #[serde(default)]
@@ -50,7 +44,7 @@ fn seeds() -> u64 {
     30
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arm {
     pub name: String,
@@ -69,17 +63,18 @@ pub struct Arm {
 }
 
 /// Settings that an agent picks for itself: those of the grid `over` that give the most of `measure`.
-#[derive(Clone, Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Best {
     pub measure: String,
     pub over: BTreeMap<String, Vec<Value>>,
     /// They are picked on this many seeds that the study does not otherwise use.
+    #[schemars(range(min = 1, max = 10_000))]
     pub seeds: u64,
 }
 
 /// A measure in one cell. In a `minus`, what is left out is the claim's own.
-#[derive(Clone, Default, Serialize, Deserialize)]
+#[derive(Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct Quantity {
     pub measure: Option<String>,
@@ -87,7 +82,7 @@ pub struct Quantity {
     pub round: Option<usize>,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Control {
     pub measure: String,
@@ -95,7 +90,7 @@ pub struct Control {
     pub clean: Range,
 }
 
-#[derive(Serialize, Deserialize)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Claim {
     pub id: String,
@@ -110,7 +105,7 @@ pub struct Claim {
     pub refuted: Range,
 }
 
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChartFile {
     pub name: String,
@@ -120,10 +115,11 @@ pub struct ChartFile {
     pub arms: Vec<String>,
     pub x_title: Option<Wording>,
     /// With `lines`: a level to mark, and to say where each line first surely reaches.
+    #[schemars(range(min = -1e12, max = 1e12))]
     pub level: Option<f64>,
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 pub enum ChartKind {
     Bars,
@@ -135,7 +131,7 @@ pub enum ChartKind {
 }
 
 /// The main assumption, and other values of it under which to judge some claims again.
-#[derive(Deserialize)]
+#[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Sensitivity {
     pub label: Wording,

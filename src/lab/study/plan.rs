@@ -1,16 +1,18 @@
-//! From a study file to its cells, with every name in it checked before any run starts.
+//! From a study file to its cells.
 
-use std::collections::HashSet;
 use std::ops::Range;
-use std::path::Path;
 
+use anyhow::{bail, ensure};
 use serde_json::{Map, Value};
 
 use super::file::{Arm, Best, Claim, Quantity, StudyFile};
-use crate::config::{CLASS, Config, Document, Problem, Scenario, Shelf};
+use super::study_measure::StudyMeasure;
+use crate::config::{CLASS, Change, Config, Document, Location, Scenario, Shelf, overridden};
 use crate::domain::{limits, unknown_name};
 use crate::lab::batch::{check_size, seeds};
-use crate::lab::sweep::label;
+use crate::lab::sweep::{Axis, grid, label};
+use crate::lang::{Message, Phrase, msg};
+use crate::schema::Problem;
 
 /// A study keeps every run's readings, for its paired differences.
 const MOST_RUNS: u64 = 100_000;
@@ -20,6 +22,8 @@ pub struct Study {
     pub file: StudyFile,
     pub seeds: Range<u64>,
     pub cells: Vec<Cell>,
+    /// What was asked of the base scenario, beyond the file.
+    pub changes: Vec<Change>,
 }
 
 /// An arm, or one step of an arm that varies.
@@ -33,11 +37,22 @@ pub struct Cell {
     pub best: Option<Best>,
 }
 
-/// A measure's place, a cell's, and perhaps a round.
-pub type Place = (usize, usize, Option<usize>);
+/// A measure in a cell, each by its number.
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub measure: usize,
+    pub cell: usize,
+    pub round: Option<usize>,
+}
+
+impl Place {
+    pub fn new(measure: usize, cell: usize) -> Self {
+        Place { measure, cell, round: None }
+    }
+}
 
 /// TOML reads `a.b = 1` as nested tables, and a study means it as one key.
-fn dotted(prefix: &str, keys: &Map<String, Value>) -> Vec<(String, Value)> {
+fn dotted(prefix: &str, keys: &Map<String, Value>) -> Vec<Change> {
     let flatten = |(key, value): (&String, &Value)| match value {
         Value::Object(inner) if !inner.is_empty() && !key.contains('.') => dotted(&format!("{prefix}{key}."), inner),
         _ => vec![(format!("{prefix}{key}"), value.clone())],
@@ -46,208 +61,196 @@ fn dotted(prefix: &str, keys: &Map<String, Value>) -> Vec<(String, Value)> {
 }
 
 impl Study {
-    /// `change` is what the command line asks of the base scenario.
+    /// Checks all of it before any run starts. `seed` and `count` take the place of the file's.
     pub fn open(
+        from: &Location,
         name_or_path: &str,
         seed: Option<u64>,
         count: Option<u64>,
-        change: impl Fn(&mut Config) -> anyhow::Result<()>,
+        changes: Vec<Change>,
     ) -> anyhow::Result<Self> {
-        let document = Shelf::Studies.open(name_or_path, Path::new(""))?;
+        let document = Shelf::Studies.open(name_or_path, from)?;
         let file: StudyFile = document.read().map_err(|problem| document.explain(problem))?;
         let mut base = base(&file, &document)?;
-        change(&mut base)?;
+        base.change(&changes)?;
         base.scenario()?;
-        let seeds = seeds(seed.unwrap_or(file.seed), count.unwrap_or(file.seeds))?;
+        let seed = seed.or(changes.iter().rfind(|(key, _)| key == "seed").and_then(|(_, seed)| seed.as_u64()));
+        let count = count.unwrap_or(file.seeds);
+        let seeds = seeds(seed.unwrap_or(file.seed), count)?;
         let cells = cells(&file.arms, &base).map_err(|problem| document.explain(problem))?;
-        let study = Study { name: document.name.clone(), file, seeds, cells };
+        let study = Study { name: document.name.clone(), file, seeds, cells, changes };
         study.check().map_err(|problem| document.explain(problem))?;
-        let runs = (study.cells.len() as u64).saturating_mul(study.seeds.end - study.seeds.start);
-        anyhow::ensure!(runs <= MOST_RUNS, "{runs} runs is over a study's limit of {MOST_RUNS}; use fewer seeds");
-        check_size(study.cells.iter().map(|cell| &cell.scenario), study.seeds.end - study.seeds.start)?;
+
+        let configs: Vec<&Config> = study.cells.iter().map(|cell| &cell.config).collect();
+        if let Some((key, value)) = overridden(&study.changes, &base, &configs) {
+            bail!(msg!(
+                "--set {key}={value} would change nothing: every arm of `{}` sets that for itself",
+                "--set {key}={value}: `{}` 연구의 모든 조건이 이 값을 따로 정하고 있어 달라지는 것이 없습니다",
+                study.name
+            ));
+        }
+        let runs = (study.cells.len() as u64).saturating_mul(count);
+        ensure!(
+            runs <= MOST_RUNS,
+            msg!(
+                "{runs} runs is over a study's limit of {MOST_RUNS}; use fewer seeds",
+                "실행 {runs}번은 연구의 한도 {MOST_RUNS}번을 넘습니다. 시드를 줄이세요"
+            )
+        );
+        check_size(study.cells.iter().map(|cell| &cell.scenario), count)?;
         Ok(study)
     }
 
     /// `ARM`, or `ARM@VALUE`.
     pub fn cell_name(&self, cell: &Cell) -> String {
-        cell.at.iter().fold(self.file.arms[cell.arm].name.clone(), |arm, at| format!("{arm}@{at}"))
+        let arm = &self.file.arms[cell.arm].name;
+        cell.at.as_ref().map_or_else(|| arm.clone(), |at| format!("{arm}@{at}"))
     }
 
-    pub fn measure(&self, name: &str) -> Result<usize, String> {
+    /// The arms that set for themselves, or pick, what `change` asks for. None if that is all of them.
+    pub fn arms_without(&self, (key, value): &Change) -> Vec<&str> {
+        let plays =
+            |cell: &Cell| cell.config.plays(key, value) && cell.best.iter().all(|best| !best.over.contains_key(key));
+        let uses = |arm: usize| self.cells.iter().any(|cell| cell.arm == arm && plays(cell));
+        let without: Vec<_> = (0..self.file.arms.len()).filter(|arm| !uses(*arm)).collect();
+        if without.len() == self.file.arms.len() {
+            return Vec::new();
+        }
+        without.into_iter().map(|arm| self.file.arms[arm].name.as_str()).collect()
+    }
+
+    pub fn measure_at(&self, index: usize) -> &StudyMeasure {
+        self.file.measures.values().nth(index).expect("measures were checked")
+    }
+
+    pub fn measure(&self, name: &str) -> Result<usize, Message> {
         let names = self.file.measures.keys().map(String::as_str);
-        names
-            .clone()
-            .position(|known| known.eq_ignore_ascii_case(name))
-            .ok_or_else(|| unknown_name("measure", name, names))
+        let place = names.clone().position(|known| known.eq_ignore_ascii_case(name));
+        place.ok_or_else(|| unknown_name(Phrase("measure", "지표"), name, names))
     }
 
-    pub fn cell(&self, name: &str) -> Result<usize, String> {
+    pub fn cell(&self, name: &str) -> Result<usize, Message> {
         let names: Vec<String> = self.cells.iter().map(|cell| self.cell_name(cell)).collect();
-        names
-            .iter()
-            .position(|known| known.eq_ignore_ascii_case(name))
-            .ok_or_else(|| unknown_name("arm", name, names.iter().map(String::as_str)))
+        let place = names.iter().position(|known| known.eq_ignore_ascii_case(name));
+        place.ok_or_else(|| unknown_name(Phrase("arm", "조건"), name, names.iter().map(String::as_str)))
     }
 
     /// One cell, or all those of an arm that varies.
-    pub fn cells_of(&self, name: &str) -> Result<Vec<usize>, String> {
-        let of_arm: Vec<usize> = (0..self.cells.len())
-            .filter(|cell| self.file.arms[self.cells[*cell].arm].name.eq_ignore_ascii_case(name))
-            .collect();
+    pub fn cells_of(&self, name: &str) -> Result<Vec<usize>, Message> {
+        let is_of_arm = |cell: &usize| self.file.arms[self.cells[*cell].arm].name.eq_ignore_ascii_case(name);
+        let of_arm: Vec<usize> = (0..self.cells.len()).filter(is_of_arm).collect();
         if of_arm.is_empty() { self.cell(name).map(|cell| vec![cell]) } else { Ok(of_arm) }
     }
 
     pub(super) fn place(&self, measure: &str, arm: &str, round: Option<usize>) -> Result<Place, Problem> {
         let cell = self.cell(arm).map_err(|why| Problem::at("arm", why))?;
-        Problem::unless(
-            round.is_none_or(|round| round < self.cells[cell].scenario.rounds.len()),
-            "round",
-            "that arm has no such round",
-        )?;
-        Ok((self.measure(measure).map_err(|why| Problem::at("measure", why))?, cell, round))
+        let has_round = round.is_none_or(|round| round < self.cells[cell].scenario.rounds.len());
+        Problem::unless(has_round, "round", msg!("that arm has no such round", "그 조건에는 그런 라운드가 없습니다"))?;
+        Ok(Place { measure: self.measure(measure).map_err(|why| Problem::at("measure", why))?, cell, round })
     }
 
     /// What a claim is about, and what is taken from that.
     pub(super) fn places(&self, claim: &Claim) -> Result<(Place, Option<Place>), Problem> {
-        let minus = claim.minus.as_ref().map(|Quantity { measure, arm, round }| {
-            let place = self.place(
-                measure.as_ref().unwrap_or(&claim.measure),
-                arm.as_ref().unwrap_or(&claim.arm),
-                round.or(claim.round),
-            );
-            place.map_err(|problem| problem.under("minus"))
-        });
-        Ok((self.place(&claim.measure, &claim.arm, claim.round)?, minus.transpose()?))
+        let own = self.place(&claim.measure, &claim.arm, claim.round)?;
+        let Some(Quantity { measure, arm, round }) = &claim.minus else { return Ok((own, None)) };
+        let measure = measure.as_ref().unwrap_or(&claim.measure);
+        let arm = arm.as_ref().unwrap_or(&claim.arm);
+        let minus = self.place(measure, arm, round.or(claim.round)).map_err(|problem| problem.under("minus"))?;
+        Ok((own, Some(minus)))
     }
 
-    fn check(&self) -> Result<(), Problem> {
-        let StudyFile { arms, controls, claims, charts, sensitivity, typical_seed, .. } = &self.file;
-        self.check_measures()?;
-        Problem::each("arms", arms, |arm| {
-            arm.best
-                .iter()
-                .try_for_each(|best| self.measure(&best.measure).map(drop))
-                .map_err(|why| Problem::at("best", why))
-        })?;
-        Problem::unless(
-            !controls.is_empty(),
-            "controls",
-            "a study needs a control: an arm with no attack, and what must be true of it",
-        )?;
-        Problem::each("controls", controls, |control| self.place(&control.measure, &control.arm, None))?;
-        let (mut ids, mut files) = (HashSet::new(), HashSet::new());
-        Problem::each("claims", claims, |claim| {
-            Problem::unless(ids.insert(&claim.id), "id", "another claim has this id")?;
-            Problem::unless(!claim.supported.overlaps(claim.refuted), "refuted", "it overlaps `supported`")?;
-            self.places(claim)
-        })?;
-        Problem::each("charts", charts, |chart| {
-            let is_plain = (1..=60).contains(&chart.name.len())
-                && chart.name.chars().all(|c| c.is_alphanumeric() || "-_".contains(c));
-            Problem::unless(
-                is_plain && files.insert(chart.name.to_lowercase()),
-                "name",
-                "expected a file name of its own: letters, digits, - and _",
-            )?;
-            Problem::unless(
-                !chart.measures.is_empty() && !chart.arms.is_empty(),
-                "measures",
-                "a chart needs at least one measure and one arm",
-            )?;
-            chart
-                .measures
-                .iter()
-                .try_for_each(|name| self.measure(name).map(drop))
-                .map_err(|why| Problem::at("measures", why))?;
-            chart.arms.iter().try_for_each(|name| self.cells_of(name).map(drop)).map_err(|why| Problem::at("arms", why))
-        })?;
-        if let Some(id) = sensitivity.iter().flat_map(|sensitivity| &sensitivity.claims).find(|id| !ids.contains(id)) {
-            Err(Problem::at("claims", unknown_name("claim", id, claims.iter().map(|claim| claim.id.as_str())))
-                .under("sensitivity"))?;
-        }
-        typical_seed.iter().try_for_each(|arm| self.cell(arm).map(drop)).map_err(|why| Problem::at("typical_seed", why))
+    /// The claims to judge again at other values of the main assumption, and the cells that they need.
+    pub(super) fn sensitive(&self) -> (Vec<&Claim>, Vec<usize>) {
+        let is_listed = |claim: &&Claim| self.file.sensitivity.iter().any(|listed| listed.claims.contains(&claim.id));
+        let claims: Vec<&Claim> = self.file.claims.iter().filter(is_listed).collect();
+        let places = claims.iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
+        let mut cells: Vec<usize> = places.flatten().map(|place| place.cell).collect();
+        cells.sort_unstable();
+        cells.dedup();
+        (claims, cells)
     }
+}
 
-    fn check_measures(&self) -> Result<(), Problem> {
-        let scenarios = || self.cells.iter().map(|cell| &cell.scenario);
-        let shops: Vec<&str> =
-            scenarios().flat_map(|scenario| &scenario.shops).map(|group| group.name.as_str()).collect();
-        let buyers: Vec<&str> =
-            scenarios().flat_map(|scenario| &scenario.buyers).map(|group| group.name.as_str()).collect();
-        let items: Vec<&str> =
-            scenarios().flat_map(|scenario| &scenario.items).map(|item| item.name.as_str()).collect();
-        self.file.measures.iter().try_for_each(|(name, measure)| {
-            let known = |(key, typed, names): (&str, &Option<String>, &[&str])| match typed {
-                Some(typed) if !names.iter().any(|name| name.eq_ignore_ascii_case(typed)) => {
-                    Err(Problem::at(key, unknown_name(key, typed, names.iter().copied())))
-                }
-                _ => Ok(()),
-            };
-            let has_round = measure.round.is_none_or(|round| scenarios().any(|scenario| round < scenario.rounds.len()));
-            [("shop", &measure.shop, &shops[..]), ("buyer", &measure.buyer, &buyers), ("item", &measure.item, &items)]
-                .into_iter()
-                .try_for_each(known)
-                .and(Problem::unless(has_round, "round", "no arm has such a round"))
-                .and(
-                    measure
-                        .missing_key()
-                        .map_or(Ok(()), |key| Err(Problem::at("take", format!("this measure needs `{key}`")))),
-                )
-                .map_err(|problem| problem.under(name).under("measures"))
-        })
+impl Cell {
+    pub(super) fn with(&self, changes: &[Change]) -> anyhow::Result<Cell> {
+        let mut config = self.config.clone();
+        config.change(changes)?;
+        Ok(Cell { arm: self.arm, at: self.at.clone(), scenario: config.scenario()?, config, best: self.best.clone() })
+    }
+}
+
+impl Best {
+    /// Each set of settings to pick from.
+    pub(super) fn options(&self) -> anyhow::Result<Vec<Vec<Change>>> {
+        let axis = |(key, values): (&String, &Vec<Value>)| Axis { key: key.clone(), values: values.clone() };
+        let axes: Vec<Axis> = self.over.iter().map(axis).collect();
+        let changes = |values: Vec<&Value>| self.over.keys().cloned().zip(values.into_iter().cloned()).collect();
+        Ok(grid(&axes)?.into_iter().map(changes).collect())
     }
 }
 
 fn base(file: &StudyFile, document: &Document) -> anyhow::Result<Config> {
     match (&file.base, &file.scenario) {
-        (Some(_), Some(_)) => Err(document.explain(Problem::at("base", "give either `base` or [scenario], not both"))),
+        (Some(_), Some(_)) => {
+            let why = msg!("give either `base` or [scenario], not both", "`base`와 [scenario] 가운데 하나만 쓰세요");
+            Err(document.explain(Problem::at("base", why)))
+        }
         (None, Some(_)) => Ok(Config::new(document.section("scenario"))),
-        (base, None) => Config::open_from(&document.folder, base.as_deref().unwrap_or(CLASS)),
+        (base, None) => Config::open_from(&document.location, base.as_deref().unwrap_or(CLASS)),
     }
 }
 
-fn cells(arms: &[Arm], base: &Config) -> Result<Vec<Cell>, Problem> {
-    let (mut cells, mut earlier) = (Vec::new(), Vec::<(&str, Config, Option<Best>)>::new());
-    Problem::each("arms", arms.iter().enumerate(), |(index, arm)| {
-        let named = |name: &str| earlier.iter().find(|(known, ..)| known.eq_ignore_ascii_case(name));
-        Problem::unless(named(&arm.name).is_none(), "name", "another arm has this name")?;
-        let unknown =
-            |like: &str| Problem::at("like", unknown_name("earlier arm", like, earlier.iter().map(|(name, ..)| *name)));
-        let like = arm.like.as_deref().map(|like| named(like).ok_or_else(|| unknown(like))).transpose()?;
-        let (mut config, best) =
-            (like.map_or(base, |like| &like.1).clone(), arm.best.clone().or(like.and_then(|like| like.2.clone())));
-        dotted("", &arm.set)
-            .into_iter()
-            .try_for_each(|(key, value)| config.set(&key, value))
-            .map_err(|error| Problem::at("set", error))?;
+/// An arm before its `vary`.
+struct Start<'a> {
+    name: &'a str,
+    config: Config,
+    best: Option<Best>,
+}
 
+fn cells(arms: &[Arm], base: &Config) -> Result<Vec<Cell>, Problem> {
+    let mut cells = Vec::new();
+    let mut earlier = Vec::new();
+    Problem::each("arms", arms.iter().enumerate(), |(index, arm)| {
+        let start = start_of(arm, base, &earlier)?;
         let steps = arm.vary.values().next().map_or(1, Vec::len);
         Problem::unless(
             steps > 0 && arm.vary.values().all(|values| values.len() == steps),
             "vary",
-            "each key needs the same number of values",
+            msg!("each key needs the same number of values", "키마다 값의 개수가 같아야 합니다"),
         )?;
         Problem::unless(
             cells.len() + steps <= limits::CELLS,
             "vary",
-            format!("a study has at most {} cells", limits::CELLS),
+            msg!("a study has at most {} cells", "연구 하나의 조건은 {}개까지입니다", limits::CELLS),
         )?;
         for step in 0..steps {
-            let mut config = config.clone();
-            let changed = arm.vary.iter().try_for_each(|(key, values)| config.set(key, values[step].clone()));
-            let scenario = changed
-                .and_then(|()| config.scenario())
-                .map_err(|error| Problem::at(if arm.vary.is_empty() { "set" } else { "vary" }, error))?;
-            cells.push(Cell {
-                arm: index,
-                at: arm.vary.values().next().map(|values| label(&values[step])),
-                config,
-                scenario,
-                best: best.clone(),
-            });
+            let mut config = start.config.clone();
+            let changed = config.set_all(arm.vary.iter().map(|(key, values)| (key.clone(), values[step].clone())));
+            let key = if arm.vary.is_empty() { "set" } else { "vary" };
+            let scenario = changed.and_then(|()| config.scenario()).map_err(|error| Problem::at(key, error))?;
+            let at = arm.vary.values().next().map(|values| label(&values[step]));
+            cells.push(Cell { arm: index, at, config, scenario, best: start.best.clone() });
         }
-        earlier.push((&arm.name, config, best));
+        earlier.push(start);
         Ok(())
     })?;
     Ok(cells)
+}
+
+fn start_of<'a>(arm: &'a Arm, base: &Config, earlier: &[Start]) -> Result<Start<'a>, Problem> {
+    let named = |name: &str| earlier.iter().find(|start| start.name.eq_ignore_ascii_case(name));
+    Problem::unless(
+        named(&arm.name).is_none(),
+        "name",
+        msg!("another arm has this name", "다른 조건과 이름이 같습니다"),
+    )?;
+    let unknown = |like: &str| {
+        let names = earlier.iter().map(|start| start.name);
+        Problem::at("like", unknown_name(Phrase("earlier arm", "앞선 조건"), like, names))
+    };
+    let like = arm.like.as_deref().map(|like| named(like).ok_or_else(|| unknown(like))).transpose()?;
+    let mut config = like.map_or(base, |like| &like.config).clone();
+    config.set_all(dotted("", &arm.set)).map_err(|error| Problem::at("set", error))?;
+    let best = arm.best.clone().or_else(|| like?.best.clone());
+    Ok(Start { name: &arm.name, config, best })
 }

@@ -1,13 +1,13 @@
 //! Takes a study's measures in one run.
 
-use super::measure::{Measure, Take};
+use super::study_measure::StudyMeasure;
 use crate::config::Scenario;
-use crate::domain::{Role, ShopId};
+use crate::domain::{ShopId, Text};
+use crate::engine::{Ending, Observer, Truth};
 use crate::lab::batch::Probe;
-use crate::market::{Effect, Entry, Event, Market, Verdict};
+use crate::market::{Effect, Entry, Event, Market};
 use crate::metrics::watch::Watch;
-use crate::metrics::{Tally, ratio};
-use crate::sim::{Ending, Observer, Trade, Truth};
+use crate::metrics::{Measure, Observed, Scope, Tally, Total, ratio};
 
 /// A run's orders are cut into this many equal stretches.
 pub const STRETCHES: usize = 20;
@@ -17,22 +17,21 @@ pub const STRETCHES: usize = 20;
 pub struct Reading {
     pub value: Option<f64>,
     /// The run ended first, so the true value is larger.
-    pub censored: bool,
+    pub is_cut_short: bool,
     pub by_round: Vec<Option<f64>>,
     /// A sum runs on from stretch to stretch.
     pub over_time: Vec<Option<f64>>,
 }
 
-#[derive(Clone, Copy, Default)]
-struct Total {
-    sum: f64,
-    count: f64,
+impl Reading {
+    fn of(value: Option<f64>) -> Self {
+        Reading { value, ..Reading::default() }
+    }
 }
 
 /// A measure with its names looked up in one scenario, and its totals so far.
-struct Gauge<'a> {
-    measure: &'a Measure,
-    /// A name that this scenario lacks matches nothing.
+struct Totals<'a> {
+    measure: &'a StudyMeasure,
     shop: Option<usize>,
     buyer: Option<usize>,
     item: Option<usize>,
@@ -40,68 +39,62 @@ struct Gauge<'a> {
     over_time: [Total; STRETCHES],
 }
 
-impl Gauge<'_> {
-    fn figure(&self, trade: &Trade, verdict: &Verdict, effect: Effect) -> Option<f64> {
-        let Measure { take, ending, cheated, .. } = *self.measure;
-        let fits = |wanted: Option<usize>, found: Option<usize>| wanted.is_none() || wanted == found;
-        let (at_shop, ended_so) =
-            (fits(self.shop, trade.shop_group), ending.is_none_or(|ending| ending == trade.ending));
-        let passes = fits(self.buyer, trade.buyer_group)
-            && fits(self.item, Some(trade.item))
-            && cheated.is_none_or(|cheated| cheated == trade.cheated)
-            && (ended_so || take == Take::Ending)
-            && (take == Take::Share || (at_shop && trade.ending != Ending::Phantom));
-        let yes = |holds: bool| Some(f64::from(holds));
-        match passes.then_some(take)? {
-            Take::Deal => yes(trade.paid().is_some()),
-            Take::Walkaway => yes(verdict.receipt.is_none()),
-            Take::Ending => yes(ended_so),
-            Take::Cheated => yes(trade.cheated),
-            Take::Verified => yes(verdict.verified),
-            Take::ReviewShown => verdict.stars.and(yes(effect.review_accepted)),
-            Take::Stars => verdict.stars.map(f64::from),
-            Take::Quality => trade.quality,
-            Take::Price => trade.paid().map(f64::from),
-            Take::Offer => trade.haggle.offers.last().map(|offer| f64::from(*offer)),
-            Take::Surplus => Some(trade.surplus()),
-            Take::Loss => Some(trade.loss - f64::from(trade.refund).min(trade.loss)),
-            Take::Profit => Some(trade.profit()),
-            Take::Gains => Some(trade.surplus() + trade.profit()),
-            Take::Diverted => yes(trade.is_diverted && trade.paid().is_some()),
-            Take::Duplicate => Some(trade.paid().filter(|_| trade.is_duplicate).unwrap_or(0).into()),
-            Take::OverCap => Some(trade.over_cap.into()),
-            Take::Share => yes(at_shop).filter(|_| effect.counted),
-            _ => None,
+/// A name that this scenario lacks matches nothing.
+fn place_of<'a>(name: &Option<String>, mut names: impl Iterator<Item = &'a Text>) -> Option<usize> {
+    name.as_ref().map(|name| names.position(|known| known.eq_ignore_ascii_case(name)).unwrap_or(usize::MAX))
+}
+
+impl<'a> Totals<'a> {
+    fn new(measure: &'a StudyMeasure, scenario: &Scenario) -> Self {
+        Totals {
+            measure,
+            shop: place_of(&measure.shop, scenario.shops.iter().map(|group| &group.name)),
+            buyer: place_of(&measure.buyer, scenario.buyers.iter().map(|group| &group.name)),
+            item: place_of(&measure.item, scenario.items.iter().map(|item| &item.name)),
+            by_round: vec![Total::default(); scenario.rounds.len()],
+            over_time: Default::default(),
         }
     }
 
-    fn add(&mut self, round: usize, stretch: usize, figure: f64, count: f64) {
-        if self.measure.round.is_none_or(|wanted| wanted == round) {
-            for total in [&mut self.by_round[round], &mut self.over_time[stretch]] {
-                *total = Total { sum: total.sum + figure, count: total.count + count };
-            }
+    fn value_of(&self, observed: &Observed) -> Option<f64> {
+        let StudyMeasure { take, ending, cheated, .. } = *self.measure;
+        let trade = observed.trade;
+        let is_wanted = self.buyer.is_none_or(|buyer| Some(buyer) == trade.buyer_group)
+            && self.item.is_none_or(|item| item == trade.item)
+            && cheated.is_none_or(|cheated| cheated == trade.cheated);
+        let ended_so = ending.is_none_or(|ending| ending == trade.ending);
+        if is_wanted && take == Measure::Ending {
+            let is_at_shop = self.shop.is_none_or(|shop| Some(shop) == trade.shop_group);
+            let counts = trade.ending != Ending::Phantom || ended_so;
+            (is_at_shop && counts).then_some(ended_so.into())
+        } else if is_wanted && ended_so {
+            take.of_result(observed, self.shop)
+        } else {
+            None
         }
+    }
+
+    /// The totals that a value in this round and stretch goes into.
+    fn at(&mut self, round: usize, stretch: usize) -> impl Iterator<Item = &mut Total> {
+        let is_wanted = self.measure.round.is_none_or(|wanted| wanted == round);
+        is_wanted.then(|| [&mut self.by_round[round], &mut self.over_time[stretch]]).into_iter().flatten()
     }
 
     fn reading(&self) -> Reading {
-        let value = |total: Total| {
-            if self.measure.sum { Some(total.sum) } else { (total.count > 0.0).then(|| total.sum / total.count) }
-        };
-        let plus = |a: Total, b: &Total| Total { sum: a.sum + b.sum, count: a.count + b.count };
-        let so_far = |stretch: usize| {
-            self.over_time[if self.measure.sum { 0 } else { stretch }..=stretch].iter().fold(Total::default(), plus)
-        };
+        let is_sum = self.measure.sum;
+        let value = |total: Total| if is_sum { Some(total.sum) } else { total.mean() };
+        let so_far = |stretch: usize| Total::of_all(&self.over_time[if is_sum { 0 } else { stretch }..=stretch]);
         Reading {
-            value: value(self.by_round.iter().fold(Total::default(), plus)),
-            censored: false,
+            value: value(Total::of_all(&self.by_round)),
+            is_cut_short: false,
             by_round: self.by_round.iter().copied().map(value).collect(),
             over_time: (0..STRETCHES).map(|stretch| value(so_far(stretch))).collect(),
         }
     }
 }
 
-/// One shop name.
-struct Name {
+/// One name under which a shop joined.
+struct JoinedShop {
     group: usize,
     orders_at_join: u64,
     first_visit: Option<u64>,
@@ -109,95 +102,104 @@ struct Name {
 
 pub struct StudyProbe<'a> {
     scenario: &'a Scenario,
-    gauges: Vec<Gauge<'a>>,
+    totals: Vec<Totals<'a>>,
     tally: Tally,
     /// By `ShopId`.
-    names: Vec<Name>,
-    orders: u64,
-    all_orders: u64,
+    shops: Vec<JoinedShop>,
+    orders_seen: u64,
+    orders_in_all: u64,
     last_cheat: u64,
 }
 
 impl<'a> StudyProbe<'a> {
-    pub fn new(scenario: &'a Scenario, measures: impl IntoIterator<Item = &'a Measure>) -> Self {
-        let gauge = |measure: &'a Measure| {
-            let find = |name: &Option<String>, names: &mut dyn Iterator<Item = &str>| {
-                name.as_ref().map(|name| {
-                    names
-                        .enumerate()
-                        .find(|(_, known)| known.eq_ignore_ascii_case(name))
-                        .map_or(usize::MAX, |(index, _)| index)
-                })
-            };
-            Gauge {
-                measure,
-                shop: find(&measure.shop, &mut scenario.shops.iter().map(|group| group.name.as_str())),
-                buyer: find(&measure.buyer, &mut scenario.buyers.iter().map(|group| group.name.as_str())),
-                item: find(&measure.item, &mut scenario.items.iter().map(|item| item.name.as_str())),
-                by_round: vec![Total::default(); scenario.rounds.len()],
-                over_time: Default::default(),
-            }
-        };
-        let (gauges, tally) = (measures.into_iter().map(gauge).collect(), Tally::new(&scenario.items));
+    pub fn new(scenario: &'a Scenario, measures: &[&'a StudyMeasure]) -> Self {
         StudyProbe {
             scenario,
-            gauges,
-            tally,
-            names: Vec::new(),
-            orders: 0,
+            totals: measures.iter().map(|measure| Totals::new(measure, scenario)).collect(),
+            tally: Tally::new(&scenario.items),
+            shops: Vec::new(),
+            orders_seen: 0,
+            orders_in_all: scenario.orders().max(1),
             last_cheat: 0,
-            all_orders: scenario.orders().max(1),
         }
     }
 
-    fn of_round(&self, gauge: &Gauge, number: usize) -> Option<f64> {
+    fn stretch(&self) -> usize {
+        ((self.orders_seen * STRETCHES as u64 / self.orders_in_all) as usize).min(STRETCHES - 1)
+    }
+
+    fn of_round(&self, totals: &Totals, number: usize) -> Option<f64> {
         let round = self.tally.rounds.get(&number)?;
-        let members = || {
-            (0..self.names.len())
-                .filter(|id| Some(self.names[*id].group) == gauge.shop)
-                .map(|id| self.tally.row_of(ShopId(id)))
-        };
-        match gauge.measure.take {
-            Take::Hhi => round.hhi(),
-            Take::Leads => Some(members().any(|row| Some(row) == round.leader()).into()),
-            Take::WinnerVaries => round.leader().map(|row| row as f64),
-            Take::Sellers => ratio(
-                members().filter(|row| round.counts(*row).receipts > 0).count() as u64,
-                self.scenario.shops.get(gauge.shop?)?.count as u64,
-            ),
-            _ => Some(Watch::new(&self.tally, number)?.lesson_shows(gauge.measure.question?).into()),
+        let ids = (0..self.shops.len()).filter(|id| Some(self.shops[*id].group) == totals.shop);
+        let mut rows = ids.map(|id| self.tally.row_of(ShopId(id)));
+        match totals.measure.take {
+            Measure::Leads => Some(rows.any(|row| Some(row) == round.leader()).into()),
+            Measure::WinnerVaries => round.leader().map(|row| row as f64),
+            Measure::Sellers => {
+                let sellers = rows.filter(|row| round.counts(*row).receipts > 0).count();
+                ratio(sellers as u64, self.scenario.shops.get(totals.shop?)?.count as u64)
+            }
+            Measure::Lesson => Some(Watch::new(&self.tally, number)?.lesson_shows(totals.measure.question?).into()),
+            other => other.of_round(round),
         }
     }
 
-    fn reading(&self, gauge: &Gauge) -> Reading {
-        let Measure { take, round, within, .. } = *gauge.measure;
-        match take {
-            Take::Hhi | Take::Leads | Take::WinnerVaries | Take::Sellers | Take::Lesson => {
+    fn of_run(&self, totals: &Totals) -> Reading {
+        if totals.measure.take == Measure::LastCheat {
+            return Reading::of(Some(self.last_cheat as f64));
+        }
+        let Some(shop) = self.shops.iter().find(|shop| Some(shop.group) == totals.shop) else {
+            return Reading::default();
+        };
+        let waited = shop.first_visit.unwrap_or(self.orders_seen) - shop.orders_at_join;
+        let is_cut_short = shop.first_visit.is_none();
+        match totals.measure.within {
+            None => Reading { is_cut_short, ..Reading::of(Some(waited as f64)) },
+            // A run that ends sooner than that cannot say.
+            Some(within) if is_cut_short && waited < within => Reading::default(),
+            Some(within) => Reading::of(Some((is_cut_short || waited > within).into())),
+        }
+    }
+
+    fn reading(&self, totals: &Totals) -> Reading {
+        match totals.measure.take.scope() {
+            Scope::Result => totals.reading(),
+            Scope::Round => {
                 let by_round: Vec<_> =
-                    (0..self.scenario.rounds.len()).map(|number| self.of_round(gauge, number)).collect();
-                Reading {
-                    value: by_round.get(round.unwrap_or(by_round.len() - 1)).copied().flatten(),
-                    by_round,
-                    ..Reading::default()
-                }
+                    (0..self.scenario.rounds.len()).map(|number| self.of_round(totals, number)).collect();
+                let value = by_round.get(totals.measure.round.unwrap_or(by_round.len() - 1)).copied().flatten();
+                Reading { by_round, ..Reading::of(value) }
             }
-            Take::Wait | Take::Unvisited => {
-                let Some(name) = self.names.iter().find(|name| Some(name.group) == gauge.shop) else {
-                    return Reading::default();
-                };
-                let (waited, censored) =
-                    (name.first_visit.unwrap_or(self.orders) - name.orders_at_join, name.first_visit.is_none());
-                match within.filter(|_| take == Take::Unvisited) {
-                    None => Reading { value: Some(waited as f64), censored, ..Reading::default() },
-                    // A run that ends sooner than `within` cannot say.
-                    Some(within) => Reading {
-                        value: (!censored || waited >= within).then(|| (censored || waited > within).into()),
-                        ..Reading::default()
-                    },
-                }
+            Scope::Run => self.of_run(totals),
+        }
+    }
+
+    fn shop_joined(&mut self, group: usize, market: &Market) {
+        let stretch = self.stretch();
+        self.shops.push(JoinedShop { group, orders_at_join: self.orders_seen, first_visit: None });
+        for totals in &mut self.totals {
+            if totals.item.is_none() && totals.shop.is_none_or(|shop| shop == group) {
+                let amount = totals.measure.take.of_joining(market.rules());
+                totals.at(market.round(), stretch).for_each(|total| total.sum += amount);
             }
-            Take::LastCheat => Reading { value: Some(self.last_cheat as f64), ..Reading::default() },
-            _ => gauge.reading(),
+        }
+    }
+
+    fn result_came(&mut self, observed: &Observed, round: usize) {
+        let stretch = self.stretch();
+        if observed.trade.buyer_group.is_some() {
+            self.orders_seen += 1;
+            if let Some(shop) = observed.effect.shop {
+                self.shops[shop.0].first_visit.get_or_insert(self.orders_seen);
+            }
+        }
+        if observed.trade.cheated {
+            self.last_cheat = self.orders_seen;
+        }
+        for totals in &mut self.totals {
+            if let Some(value) = totals.value_of(observed) {
+                totals.at(round, stretch).for_each(|total| total.add(Some(value)));
+            }
         }
     }
 }
@@ -205,33 +207,10 @@ impl<'a> StudyProbe<'a> {
 impl Observer for StudyProbe<'_> {
     fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth) {
         self.tally.record(market, &entry, effect);
-        let stretch = ((self.orders * STRETCHES as u64 / self.all_orders) as usize).min(STRETCHES - 1);
         match (&truth, &entry.event) {
-            (Truth::Joined(member), _) if member.owner == Role::Shop && !member.is_sybil => {
-                self.names.push(Name { group: member.group, orders_at_join: self.orders, first_visit: None });
-                let pays = |gauge: &&mut Gauge| {
-                    gauge.measure.take == Take::Profit
-                        && gauge.item.is_none()
-                        && gauge.shop.is_none_or(|shop| shop == member.group)
-                };
-                self.gauges
-                    .iter_mut()
-                    .filter(pays)
-                    .for_each(|gauge| gauge.add(entry.round, stretch, -f64::from(market.rules().entry_fee), 0.0));
-            }
+            (Truth::Joined(member), _) => member.shop().into_iter().for_each(|group| self.shop_joined(group, market)),
             (Truth::Trade(trade), Event::Result(verdict)) => {
-                self.orders += u64::from(trade.buyer_group.is_some());
-                if trade.cheated {
-                    self.last_cheat = self.orders;
-                }
-                if let Some(shop) = effect.shop.filter(|_| trade.buyer_group.is_some()) {
-                    self.names[shop.0].first_visit.get_or_insert(self.orders);
-                }
-                for gauge in &mut self.gauges {
-                    if let Some(figure) = gauge.figure(trade, verdict, effect) {
-                        gauge.add(entry.round, stretch, figure, 1.0);
-                    }
-                }
+                self.result_came(&Observed::new(self.scenario, trade, verdict, effect), entry.round);
             }
             _ => {}
         }
@@ -242,6 +221,6 @@ impl Probe for StudyProbe<'_> {
     type Figures = Vec<Reading>;
 
     fn figures(self) -> Vec<Reading> {
-        self.gauges.iter().map(|gauge| self.reading(gauge)).collect()
+        self.totals.iter().map(|totals| self.reading(totals)).collect()
     }
 }

@@ -4,7 +4,9 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+use crate::lang::{Message, msg};
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String", into = "String")]
 pub enum Range {
     Above(f64),
@@ -18,7 +20,8 @@ pub enum Range {
 impl Range {
     /// Whether all of an interval lies in it. A missing end is open.
     pub fn holds(self, low: Option<f64>, high: Option<f64>) -> bool {
-        let (low, high) = (low.unwrap_or(f64::NEG_INFINITY), high.unwrap_or(f64::INFINITY));
+        let low = low.unwrap_or(f64::NEG_INFINITY);
+        let high = high.unwrap_or(f64::INFINITY);
         match self {
             Range::Above(bound) => low > bound,
             Range::AtLeast(bound) => low >= bound,
@@ -41,32 +44,39 @@ impl Range {
 }
 
 impl TryFrom<String> for Range {
-    type Error = String;
+    type Error = Message;
 
-    fn try_from(typed: String) -> Result<Self, String> {
-        let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
-        let after = |prefix: &str| typed.trim().strip_prefix(prefix);
-        let span = |text: &str| {
-            text.split_once("to").and_then(|(from, to)| number(from).zip(number(to))).filter(|(from, to)| from <= to)
-        };
-        let one_sided = [
-            (">=", Range::AtLeast as fn(f64) -> Range),
-            (">", Range::Above),
-            ("<=", Range::AtMost),
-            ("<", Range::Below),
-        ];
-        (one_sided.iter().find_map(|(sign, range)| number(after(sign)?).map(range)))
-            .or_else(|| after("outside").and_then(span).map(|(from, to)| Range::Outside(from, to)))
-            .or_else(|| {
-                span(&typed)
-                    .or(number(&typed).map(|exactly| (exactly, exactly)))
-                    .map(|(from, to)| Range::Between(from, to))
-            })
-            .ok_or_else(|| {
-                format!(
-                    "`{typed}` is no range; write one like \"> 0\", \"<= 0.5\", \"0\", \"7 to 9\" or \"outside 7 to 9\""
-                )
-            })
+    fn try_from(typed: String) -> Result<Self, Message> {
+        parse(typed.trim()).ok_or_else(|| {
+            let examples = r#""> 0", "<= 0.5", "0", "7 to 9", "outside 7 to 9""#;
+            msg!(
+                "`{typed}` is no range; write one like {examples}",
+                "`{typed}`: 범위가 아닙니다. 이렇게 적으세요: {examples}"
+            )
+        })
+    }
+}
+
+fn parse(typed: &str) -> Option<Range> {
+    let number = |text: &str| text.trim().parse::<f64>().ok().filter(|number| number.is_finite());
+    let span = |text: &str| {
+        let (from, to) = text.split_once("to").unwrap_or((text, text));
+        number(from).zip(number(to)).filter(|(from, to)| from <= to)
+    };
+    if let Some(bound) = typed.strip_prefix(">=") {
+        number(bound).map(Range::AtLeast)
+    } else if let Some(bound) = typed.strip_prefix('>') {
+        number(bound).map(Range::Above)
+    } else if let Some(bound) = typed.strip_prefix("<=") {
+        number(bound).map(Range::AtMost)
+    } else if let Some(bound) = typed.strip_prefix('<') {
+        number(bound).map(Range::Below)
+    } else if let Some(ends) = typed.strip_prefix("outside")
+        && ends.contains("to")
+    {
+        span(ends).map(|(from, to)| Range::Outside(from, to))
+    } else {
+        span(typed).map(|(from, to)| Range::Between(from, to))
     }
 }
 

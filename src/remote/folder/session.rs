@@ -19,9 +19,7 @@ use crate::system::locked;
 pub enum Harness {
     #[default]
     StandIn,
-
     Live,
-
     Replay,
 }
 

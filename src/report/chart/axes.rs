@@ -1,6 +1,7 @@
 //! Scales, and the frame of a plot with two of them.
 
-use super::canvas::{Align, Area, Canvas, Pixel, fitted, width_of};
+use super::canvas::{Align, Area, Canvas, Pixel};
+use super::font::{fitted, width_of};
 use super::{FAINT_INK, LABEL_SIZE, RULE};
 use crate::report::numbers::Unit;
 
@@ -16,12 +17,10 @@ pub struct Scale {
 impl Scale {
     /// Just covers the finite `values`, with about `ticks` round ticks. It is never empty.
     pub fn over(values: impl IntoIterator<Item = f64>, ticks: i32) -> Self {
-        let finite = values.into_iter().filter(|value| value.is_finite());
-        let (low, high) = finite
-            .fold(None, |range, value| {
-                range.or(Some((value, value))).map(|(low, high)| (value.min(low), value.max(high)))
-            })
-            .unwrap_or((0.0, 1.0));
+        // The distance between the ends must be finite too.
+        let finite = values.into_iter().filter(|value| value.is_finite()).map(|value| value.clamp(-1e300, 1e300));
+        let widen = |(low, high): (f64, f64), (value, _)| (low.min(value), high.max(value));
+        let (low, high) = finite.map(|value| (value, value)).reduce(widen).unwrap_or((0.0, 1.0));
         let high = if high - low > 1e-9 * high.abs().max(1.0) { high } else { low + low.abs().max(10.0) / 10.0 };
         let rough = (high - low) / f64::from(ticks.max(2));
         let decade = libm::pow(10.0, libm::log10(rough).floor());
@@ -47,8 +46,8 @@ impl Scale {
     }
 
     pub fn ticks(&self, unit: Unit) -> Vec<(f64, String)> {
-        let (first, last) =
-            ((self.low / self.step - 1e-9).ceil() as i64, (self.high / self.step + 1e-9).floor() as i64);
+        let first = (self.low / self.step - 1e-9).ceil() as i64;
+        let last = (self.high / self.step + 1e-9).floor() as i64;
         (first..=last).map(|tick| tick as f64 * self.step).map(|value| (value, unit.tick(value, self.step))).collect()
     }
 }
@@ -102,9 +101,11 @@ impl Frame {
 
 /// Labels under `area`, less any that would run into the one before.
 pub fn bottom_ticks(canvas: &mut Canvas, area: Area, scale: Scale, ticks: Vec<(f64, String)>) {
-    let (mut taken_to, room) = (i32::MIN, (area.width() / (ticks.len() as i32 - 1).max(1)).clamp(110, 400));
+    let mut taken_to = i32::MIN;
+    let room = (area.width() / (ticks.len() as i32 - 1).max(1)).clamp(110, 400);
     for (value, label) in ticks {
-        let (column, label) = (scale.pixel(value, area.left, area.right), fitted(&label, TICK_SIZE, room - 12));
+        let column = scale.pixel(value, area.left, area.right);
+        let label = fitted(&label, TICK_SIZE, room - 12);
         let half = width_of(&label, TICK_SIZE) / 2;
         if column - half > taken_to {
             canvas.line([(column, area.bottom), (column, area.bottom + 7)], 1, FAINT_INK);

@@ -1,7 +1,8 @@
 //! Horizontal bars, whose labels stay readable however many there are.
 
 use super::axes::Scale;
-use super::canvas::{Align, Area, Canvas, Colour, fitted, width_of};
+use super::canvas::{Align, Area, Canvas, Colour};
+use super::font::{fitted, width_of};
 use super::{FAINT_INK, INK, LABEL_SIZE, colour};
 use crate::report::numbers::{Unit, or_none};
 
@@ -65,7 +66,8 @@ impl Bars {
             placed.extend(bars.iter().zip(rows).map(|(bar, row)| (bar, row, size)));
         }
         for (bar, row, size) in placed {
-            let (at, middle) = (|value: f64| scale.pixel(value, row.left, row.left + bar_width), row.centre().1);
+            let at = |value: f64| scale.pixel(value, row.left, row.left + bar_width);
+            let middle = row.centre().1;
             let value = bar.value.unwrap_or(0.0);
             canvas.rect(Area { left: at(value.min(0.0)), right: at(value.max(0.0)), ..slimmed(row) }, bar.colour);
             canvas.line([(at(0.0), row.top), (at(0.0), row.bottom)], 1, FAINT_INK);
@@ -102,10 +104,11 @@ impl Stacks {
         let (size, rows) = labelled_rows(canvas, Area { top: at.1 + 40, ..area }, self.rows.len(), labels);
         let scale = Scale::over(self.rows.iter().map(|(_, values)| values.iter().sum()).chain([0.0]), 5);
         for ((_, values), row) in self.rows.iter().zip(rows) {
-            let (at, mut sum) = (|value: f64| scale.pixel(value, row.left, row.right - 110), 0.0);
+            let at = |value: f64| scale.pixel(value, row.left, row.right - 110);
+            let mut sum = 0.0;
             for (index, value) in values.iter().enumerate() {
-                let (part, figure) =
-                    (Area { left: at(sum), right: at(sum + value), ..slimmed(row) }, self.unit.show(*value));
+                let part = Area { left: at(sum), right: at(sum + value), ..slimmed(row) };
+                let figure = self.unit.show(*value);
                 canvas.rect(part, colour(index));
                 if width_of(&figure, size) + 8 < part.width() {
                     canvas.text(

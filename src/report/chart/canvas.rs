@@ -1,13 +1,12 @@
 //! A list of shapes, and the only code that calls plotters.
 
-use std::sync::Once;
-
 use anyhow::anyhow;
-use base64::prelude::{BASE64_STANDARD, Engine};
+
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
 
-use crate::domain::{clipped, printable};
+use super::font::{FAMILY, fitted, rasterise, width_of};
+use crate::domain::printable;
 
 pub const WIDTH: i32 = 1600;
 pub const HEIGHT: i32 = 900;
@@ -15,37 +14,6 @@ pub const HEIGHT: i32 = 900;
 /// `0xRRGGBB`.
 pub type Colour = u32;
 pub type Pixel = (i32, i32);
-
-/// An SVG only names its font, so the name carries the fallbacks.
-const FAMILY: &str = "Pretendard, 'Apple SD Gothic Neo', 'Malgun Gothic', Arial, sans-serif";
-const FONT: &[u8] = include_bytes!("../../../assets/Pretendard-Regular.otf");
-/// The font's author's own subset, with the common Hangul syllables.
-const WEB_FONT: &[u8] = include_bytes!("../../../assets/Pretendard-Regular.subset.woff2");
-
-/// The CSS that carries the font, if `text` has Hangul, which a machine may have no font for.
-pub fn embedded_font_css(text: &str) -> String {
-    if !text.contains(|c| ('가'..='힣').contains(&c)) {
-        return String::new();
-    }
-    format!("@font-face{{font-family:Pretendard;src:url(data:font/woff2;base64,{})}}", BASE64_STANDARD.encode(WEB_FONT))
-}
-
-fn font(size: i32) -> FontDesc<'static> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| assert!(plotters::style::register_font(FAMILY, FontStyle::Normal, FONT).is_ok()));
-    FontDesc::new(FontFamily::Name(FAMILY), size.into(), FontStyle::Normal)
-}
-
-pub fn width_of(text: &str, size: i32) -> i32 {
-    font(size).box_size(clipped(text, 300)).map_or(0, |(width, _)| width as i32)
-}
-
-/// `text`, cut with an ellipsis if it is wider than `width`.
-pub fn fitted(text: &str, size: i32, width: i32) -> String {
-    let text = printable(clipped(text, 300));
-    let cuts = text.char_indices().rev().map(|(end, _)| format!("{}…", &text[..end]));
-    [text.clone()].into_iter().chain(cuts).find(|text| width_of(text, size) <= width).unwrap_or_default()
-}
 
 #[derive(Clone, Copy)]
 pub struct Area {
@@ -82,6 +50,7 @@ fn split(from: i32, to: i32, count: usize, gap: i32) -> impl Iterator<Item = (i3
     (0..count as i32).map(move |part| (edge(part), edge(part + 1) - gap))
 }
 
+/// Each one's number is how many halves of the text lie left of its place.
 #[derive(Clone, Copy)]
 pub enum Align {
     Left,
@@ -142,7 +111,8 @@ impl Canvas {
     }
 
     pub fn png(&self) -> anyhow::Result<Vec<u8>> {
-        let (mut pixels, mut bytes) = (vec![0; (WIDTH * HEIGHT * 3) as usize], Vec::new());
+        let mut pixels = vec![0; (WIDTH * HEIGHT * 3) as usize];
+        let mut bytes = Vec::new();
         self.paint(BitMapBackend::with_buffer(&mut pixels, (WIDTH as u32, HEIGHT as u32)), true)?;
         let mut encoder = png::Encoder::new(&mut bytes, WIDTH as u32, HEIGHT as u32);
         encoder.set_color(png::ColorType::Rgb);
@@ -163,7 +133,8 @@ impl Canvas {
                 }
                 // The bitmap backend smooths only lines of one pixel, so a thick one is several of those.
                 Shape::Line(points, width) if is_bitmap => (0..(width * width) as i32).try_for_each(|pen| {
-                    let (width, half) = (*width as i32, *width as i32 / 2);
+                    let width = *width as i32;
+                    let half = width / 2;
                     let shifted: Vec<Pixel> =
                         points.iter().map(|(x, y)| (x + pen % width - half, y + pen / width - half)).collect();
                     root.draw(&PathElement::new(shifted, colour))
@@ -171,15 +142,20 @@ impl Canvas {
                 Shape::Line(points, width) => root.draw(&PathElement::new(points.clone(), colour.stroke_width(*width))),
                 Shape::Band(outline) => root.draw(&Polygon::new(outline.clone(), colour.mix(0.18))),
                 Shape::Dot(at, radius) => root.draw(&Circle::new(*at, *radius, colour.filled())),
+                Shape::Text(text, at, size, align) if is_bitmap => {
+                    let left = at.0 - width_of(text, *size) * *align as i32 / 2;
+                    let mut drawn = Ok(());
+                    rasterise(text, *size, |x, y, cover| {
+                        if drawn.is_ok() {
+                            drawn = root.draw_pixel((left + x, at.1 + y), &colour.mix(cover.into()));
+                        }
+                    });
+                    drawn
+                }
                 Shape::Text(text, at, size, align) => {
-                    // The bitmap backend sets text a little higher than a browser does.
-                    let sink = if is_bitmap { size / 8 } else { 0 };
                     let side = [HPos::Left, HPos::Center, HPos::Right][*align as usize];
-                    root.draw_text(
-                        text,
-                        &font(*size).color(&colour).pos(Pos::new(side, VPos::Center)),
-                        (at.0, at.1 + sink),
-                    )
+                    let font = FontDesc::new(FontFamily::Name(FAMILY), (*size).into(), FontStyle::Normal);
+                    root.draw_text(text, &font.color(&colour).pos(Pos::new(side, VPos::Center)), *at)
                 }
             }
         };

@@ -2,7 +2,8 @@
 
 use super::axes::Scale;
 use super::bars::labelled_rows;
-use super::canvas::{Align, Area, Canvas, fitted};
+use super::canvas::{Align, Area, Canvas};
+use super::font::fitted;
 use super::{INK, PALETTE};
 use crate::report::numbers::{Unit, or_none};
 
@@ -27,7 +28,8 @@ impl HeatMap {
                 let cell = Area { bottom: row.bottom - 3, ..row.columns(self.columns.len(), 3)[column] };
                 if index == 0 {
                     // Headings take turns on two lines, which gives each the width of two cells.
-                    let (line, x) = (area.top + 14 + 30 * (column % 2) as i32, cell.centre().0);
+                    let line = area.top + 14 + 30 * (column % 2) as i32;
+                    let x = cell.centre().0;
                     canvas.text(fitted(heading, 26, 2 * cell.width() - 8), (x, line), 26, INK, Align::Centre);
                 }
                 let depth = values[column].map_or(0, |value| scale.pixel(value, 6, 100));

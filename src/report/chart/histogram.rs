@@ -36,11 +36,10 @@ impl Histogram {
             [edge(0) - f64::from(bin_width), edge(bins.len())],
             (area.width() / 100).min(bins.len() as i32),
         );
-        let (top, axis) = (
-            area.top + 32 * self.notes.len() as i32 + 10,
-            Area { right: area.right - 16, bottom: area.bottom - 44, ..area },
-        );
-        let (at, floor) = (|price: f64| scale.pixel(price, axis.left, axis.right), axis.bottom - 52);
+        let top = area.top + 32 * self.notes.len() as i32 + 10;
+        let axis = Area { right: area.right - 16, bottom: area.bottom - 44, ..area };
+        let at = |price: f64| scale.pixel(price, axis.left, axis.right);
+        let floor = axis.bottom - 52;
 
         let tallest = bins.iter().copied().fold(1, u64::max);
         for (bin, count) in bins.iter().enumerate().filter(|(_, count)| **count > 0) {
@@ -50,8 +49,9 @@ impl Histogram {
                 FILL,
             );
         }
-        let ([min, low, median, high, max], row) =
-            ([0.0, 0.25, 0.5, 0.75, 1.0].map(|share| at(self.prices.quantile(share).into())), floor + 26);
+        let [min, low, median, high, max] =
+            [0.0, 0.25, 0.5, 0.75, 1.0].map(|share| at(self.prices.quantile(share).into()));
+        let row = floor + 26;
         canvas.line([(min, row), (max, row)], 2, INK);
         canvas.rect(Area { left: low, right: high, top: row - 12, bottom: row + 12 }, 0xc5cedb);
         [(min, 7), (median, 14), (max, 7)]

@@ -1,7 +1,8 @@
 //! Lines and dots, each named where it ends, so that nobody has to match colours against a legend.
 
 use super::axes::{Frame, Scale};
-use super::canvas::{Align, Area, Canvas, Colour, Pixel, fitted, width_of};
+use super::canvas::{Align, Area, Canvas, Colour, Pixel};
+use super::font::{fitted, width_of};
 use super::{FAINT_INK, INK, LABEL_SIZE, Plot};
 use crate::report::numbers::Unit;
 
@@ -87,14 +88,20 @@ impl Lines {
                 canvas.band(outline, series.colour);
             }
         }
-        let (mut ends, (named, background)): (Vec<_>, (Vec<&Series>, Vec<_>)) =
-            (vec![], self.series.iter().partition(|series| series.label.is_some()));
+        let mut ends = Vec::new();
+        let (named, background): (Vec<_>, Vec<_>) = self.series.iter().partition(|series| series.label.is_some());
         for series in background.into_iter().chain(named.into_iter().rev()) {
             let pixels: Vec<Pixel> = series.points.iter().map(|point| frame.at(point.x, point.y)).collect();
             canvas.line(pixels.clone(), if series.label.is_some() { 4 } else { 1 }, series.colour);
             if let Some(label) = &series.label {
-                pixels.iter().filter(|_| pixels.len() <= 12).for_each(|pixel| canvas.dot(*pixel, 7, series.colour));
-                ends.extend(pixels.last().filter(|_| !label.is_empty()).map(|end| (*end, label, series.colour)));
+                if pixels.len() <= 12 {
+                    pixels.iter().for_each(|pixel| canvas.dot(*pixel, 7, series.colour));
+                }
+                if let Some(end) = pixels.last()
+                    && !label.is_empty()
+                {
+                    ends.push((*end, label, series.colour));
+                }
             }
         }
         ends.sort_by_key(|(end, ..)| end.1);
@@ -149,7 +156,8 @@ impl Scatter {
             .collect();
         for (dot, point) in dots() {
             let Some(label) = dot.label.as_ref().map(|label| fitted(label, LABEL_SIZE, 260)) else { continue };
-            let ((x, y), width) = (frame.at(point.x, point.y), width_of(&label, LABEL_SIZE));
+            let (x, y) = frame.at(point.x, point.y);
+            let width = width_of(&label, LABEL_SIZE);
             canvas.dot((x, y), 10, dot.colour);
             // Dots crowd along the dashes, so names go level with their dots, or below.
             let left = if x + 18 + width > area.right { x - 18 - width } else { x + 18 };

@@ -6,6 +6,7 @@
 mod axes;
 mod bars;
 mod canvas;
+mod font;
 mod heat_map;
 mod histogram;
 mod lines;
@@ -13,13 +14,15 @@ mod lines;
 use rayon::prelude::*;
 
 pub use bars::{Bar, Bars, Stacks};
-pub use canvas::{Colour, embedded_font_css};
+pub use canvas::Colour;
+pub use font::embedded_font_css;
 pub use heat_map::HeatMap;
 pub use histogram::Histogram;
 pub use lines::{Lines, Point, Scatter, Series};
 
-use crate::system::out_dir::OutDir;
+use super::Files;
 use canvas::{Align, Area, Canvas, HEIGHT, WIDTH};
+use font::fitted;
 
 /// Okabe and Ito's colours, which stay apart under the common kinds of colour blindness, less the yellow that a
 /// projector washes out.
@@ -66,7 +69,7 @@ impl Plot {
         match self {
             Plot::Empty(why) => {
                 canvas.rect(area, 0xf4f5f7);
-                canvas.text(canvas::fitted(why, 40, area.width()), area.centre(), 40, FAINT_INK, Align::Centre);
+                canvas.text(fitted(why, 40, area.width()), area.centre(), 40, FAINT_INK, Align::Centre);
             }
             Plot::Bars(bars) => bars.draw(canvas, area),
             Plot::Stacks(stacks) => stacks.draw(canvas, area),
@@ -89,11 +92,12 @@ impl Plot {
 
 impl Chart {
     fn lay_out(&self) -> Canvas {
-        let (mut canvas, width) = (Canvas::default(), WIDTH - 2 * MARGIN);
+        let mut canvas = Canvas::default();
+        let width = WIDTH - 2 * MARGIN;
         canvas.shrunk_text(&self.title, (MARGIN, 58), 56, width, INK);
         canvas.shrunk_text(&self.subtitle, (MARGIN, 112), 32, width, FAINT_INK);
         self.plot.draw(&mut canvas, Area { left: MARGIN, top: 156, right: WIDTH - MARGIN, bottom: HEIGHT - 52 });
-        canvas.text(canvas::fitted(&self.stamp, 24, width), (WIDTH - MARGIN, HEIGHT - 24), 24, FAINT_INK, Align::Right);
+        canvas.text(fitted(&self.stamp, 24, width), (WIDTH - MARGIN, HEIGHT - 24), 24, FAINT_INK, Align::Right);
         canvas
     }
 
@@ -102,14 +106,16 @@ impl Chart {
         self.lay_out().svg()
     }
 
-    /// Writes `FOLDER/NAME.svg` and `FOLDER/NAME.png` for each chart.
-    pub fn write_all(charts: &[Chart], out: &OutDir, folder: &str) -> anyhow::Result<()> {
-        charts.par_iter().try_for_each(|chart| {
+    /// `charts/NAME.svg` and `charts/NAME.png` for each chart.
+    pub fn files(charts: &[Chart]) -> anyhow::Result<Files> {
+        let both = |chart: &Chart| {
             let canvas = chart.lay_out();
             let svg = canvas.svg()?;
             let svg = svg.replacen("</svg>", &format!("<style>{}</style></svg>", embedded_font_css(&svg)), 1);
-            out.write(&format!("{folder}/{}.svg", chart.name), svg)?;
-            out.write(&format!("{folder}/{}.png", chart.name), canvas.png()?)
-        })
+            let name = &chart.name;
+            Ok([(format!("charts/{name}.svg"), svg.into_bytes()), (format!("charts/{name}.png"), canvas.png()?)])
+        };
+        let drawn: anyhow::Result<Vec<_>> = charts.par_iter().with_max_len(1).map(both).collect();
+        Ok(drawn?.into_iter().flatten().collect())
     }
 }

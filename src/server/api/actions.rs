@@ -50,7 +50,7 @@ fn would_pass(app: &Shared, signed: &Signed) -> bool {
 
 fn enter(app: &Shared, signed: Signed, has_vetted_url: bool) -> Reply {
     let action = signed.action.clone();
-let mut writer = app.live.writer();
+    let mut writer = app.live.writer();
     let Some(entry) = writer.market().decide_action(writer.now(), signed)? else {
         let Action::Profile(change) = action else { unreachable!("only a profile change can be retried") };
         return Ok(Json(json!({"ledger": writer.market().profile(&change.name, change.role).map(|(_, entry)| entry)})));
@@ -63,7 +63,9 @@ let mut writer = app.live.writer();
     refuse_if_refused(&written)?;
     let mut reply = json!({"ledger": written.chain.seq, "hash": written.chain.head});
     match action {
-        Action::Genesis(_) | Action::Profile(_) if writer.market().rules().manifests => Registrar(app.keys.registrar()).upkeep(&mut writer),
+        Action::Genesis(_) | Action::Profile(_) if writer.market().rules().manifests => {
+            Registrar(app.keys.registrar()).upkeep(&mut writer)
+        }
         Action::Purchase(purchase) => {
             reply["attribution"] =
                 json!(writer.market().attribution_due(&purchase.order, &purchase.shop, &Receipt::default()));

@@ -38,10 +38,13 @@ pub async fn remove(State(app): State<Shared>, _: Instructor, body: Body) -> Rep
         return Err(ApiError::bad(format!("no {} has this name", role.name())));
     }
     if state.records.roles.contains_key(&agent) {
-        return Err(ApiError::bad("this is a house agent; take it out of the config, and start again with --change-config"));
+        return Err(ApiError::bad(
+            "this is a house agent; take it out of the config, and start again with --change-config",
+        ));
     }
     drop(state);
-    block_in_place(|| app.live.set_removed(agent, !undo)).map_err(|error| ApiError::unavailable(format!("{error:#}")))?;
+    block_in_place(|| app.live.set_removed(agent, !undo))
+        .map_err(|error| ApiError::unavailable(format!("{error:#}")))?;
     Ok(Json(json!({"name": name, "role": role, "removed": !undo})))
 }
 

@@ -28,7 +28,12 @@ static VISIBLE: LazyLock<Regex> = LazyLock::new(|| {
         .expect("a fixed pattern")
 });
 
-pub async fn join(State(app): State<Shared>, origin: Origin, instructor: Result<Instructor, ApiError>, body: Body) -> Reply {
+pub async fn join(
+    State(app): State<Shared>,
+    origin: Origin,
+    instructor: Result<Instructor, ApiError>,
+    body: Body,
+) -> Reply {
     let join = read(&body, app.live.read().market.registry())?;
     // What will be refused anyway is refused before the wait for a card.
     decide(&app.live.read(), now(), &join, &body)?;
@@ -39,7 +44,10 @@ pub async fn join(State(app): State<Shared>, origin: Origin, instructor: Result<
     if let Some(entry) = decide(&writer.state, writer.now(), &join, &body)? {
         if instructor.is_err() {
             held(app.limits.lock()).admit_join(origin.address, writer.now()).map_err(|wait_millis| {
-                ApiError::too_soon(format!("over the limit of {JOINS_PER_HOUR} joins an hour from one address"), wait_millis)
+                ApiError::too_soon(
+                    format!("over the limit of {JOINS_PER_HOUR} joins an hour from one address"),
+                    wait_millis,
+                )
             })?;
         }
         writer.enter(entry);

@@ -9,11 +9,11 @@ use serde_json::json;
 use super::error::{ApiError, Reply};
 use super::request::{Body, Instructor, Parameters};
 use crate::domain::{ShopId, Text};
+use crate::engine::{Commit, Keys, Registrar};
 use crate::market::identity::{Lifecycle, TOP_TIER, Tier};
 use crate::market::{Market, Reason};
 use crate::server::app::Shared;
 use crate::server::clock::now;
-use crate::engine::{Commit, Keys, Registrar};
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -48,7 +48,7 @@ pub async fn resolve(State(app): State<Shared>, query: Parameters) -> Reply {
 pub async fn search(State(app): State<Shared>, query: Parameters) -> Reply {
     let wanted = (query.text("item")?.into(), query.number("min_tier")?.unwrap_or(1));
     let state = app.live.read();
-let now = now();
+    let now = now();
     require_manifests(&state.market)?;
     Ok(Json(json!(state.market.search(state.records.listed(now), wanted, &app.keys.registrar(), now))))
 }

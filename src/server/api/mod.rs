@@ -47,7 +47,9 @@ pub fn router(app: Shared, pages: Router<Shared>) -> Router {
         .merge(pages)
         .merge(http::router("/shops/{path}", app.house.clone()).with_state(()))
         .fallback(async || ApiError::new(StatusCode::NOT_FOUND, "this market has no such call"))
-        .method_not_allowed_fallback(async || ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method for this call"))
+        .method_not_allowed_fallback(async || {
+            ApiError::new(StatusCode::METHOD_NOT_ALLOWED, "wrong method for this call")
+        })
         .layer(from_fn_with_state(app.clone(), around_every_call))
         .with_state(app)
 }

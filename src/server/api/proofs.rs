@@ -20,14 +20,14 @@ struct Sale {
 }
 
 fn shop_at(app: &Shared, path: &str) -> Result<(ShopId, SecretKey), ApiError> {
-let found = tokio::task::block_in_place(|| app.house.shop_at(path));
-found.ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "no shop has this address"))
+    let found = tokio::task::block_in_place(|| app.house.shop_at(path));
+    found.ok_or_else(|| ApiError::new(StatusCode::NOT_FOUND, "no shop has this address"))
 }
 
 pub async fn proof(State(app): State<Shared>, Path(path): Path<String>, body: Body) -> Reply {
     let (id, key) = shop_at(&app, &path)?;
-let fingerprint = body.text("fingerprint")?;
-let order = body.text("order")?.unwrap_or_default();
+    let fingerprint = body.text("fingerprint")?;
+    let order = body.text("order")?.unwrap_or_default();
     let market = &app.live.read().market;
     let listed = market.merchants().listed(id).ok_or_else(|| ApiError::denied(Reason::NoManifest.into(), None))?;
     listed.judge_fingerprint(fingerprint.as_deref()).map_err(|denial| ApiError::denied(denial, None))?;
@@ -36,7 +36,7 @@ let order = body.text("order")?.unwrap_or_default();
 
 pub async fn attribution(State(app): State<Shared>, Path(path): Path<String>, body: Body) -> Reply {
     let (id, key) = shop_at(&app, &path)?;
-let Sale { order, receipt } = body.parse()?;
+    let Sale { order, receipt } = body.parse()?;
     let market = &app.live.read().market;
     let url = market.registry().shops()[id.0].url.clone();
     let record = market.attribution_due(&order, &url, &receipt);

@@ -46,7 +46,8 @@ pub async fn board(State(app): State<Shared>, instructor: Result<Instructor, Api
     let live_market::State { market, records, .. } = &*app.live.read();
     let round = query.number("round")?.unwrap_or(market.round());
     let now = now();
-    let mut board = records.board.of_round(round, market, &records.tally, |shop| records.statuses[shop.0].is_listed(now));
+    let mut board =
+        records.board.of_round(round, market, &records.tally, |shop| records.statuses[shop.0].is_listed(now));
     for row in board["shops"].as_array_mut().into_iter().flatten() {
         let Some(shop) = row["name"].as_str().and_then(|name| market.registry().shop_named(name)) else { continue };
         row["card"] = json!(format!("{}{CARD_PATH}", market.registry().shops()[shop.0].url));

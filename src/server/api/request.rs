@@ -73,7 +73,8 @@ impl FromRequestParts<Shared> for Origin {
     type Rejection = ApiError;
 
     async fn from_request_parts(parts: &mut Parts, app: &Shared) -> Result<Self, ApiError> {
-        let ConnectInfo(peer) = ConnectInfo::<SocketAddr>::from_request_parts(parts, app).await.map_err(ApiError::bad)?;
+        let ConnectInfo(peer) =
+            ConnectInfo::<SocketAddr>::from_request_parts(parts, app).await.map_err(ApiError::bad)?;
         Ok(Origin { address: peer.ip(), is_local: is_direct_local(peer.ip(), &parts.headers) })
     }
 }
@@ -83,7 +84,10 @@ impl Origin {
     pub fn admit_entry(&self, app: &Shared, agent: &Agent, body_bytes: usize) -> Result<(), ApiError> {
         let bytes = (body_bytes + ENTRY_FRAME_BYTES) as u64;
         held(app.limits.lock()).admit_bytes(agent, self.address, bytes, now()).map_err(|wait_millis| {
-            let why = format!("over the limit on entries that close no order: {} MiB an hour for one agent", BYTES_PER_HOUR >> 20);
+            let why = format!(
+                "over the limit on entries that close no order: {} MiB an hour for one agent",
+                BYTES_PER_HOUR >> 20
+            );
             ApiError::too_soon(why, wait_millis)
         })
     }
@@ -106,7 +110,10 @@ impl Parameters {
 
     pub fn number<T: FromStr>(&self, key: &str) -> Result<Option<T>, ApiError> {
         let typed = self.0.get(key).filter(|typed| !typed.is_empty());
-        typed.map(|typed| typed.parse()).transpose().map_err(|_| ApiError::bad(format!("`{key}` must be a whole number")))
+        typed
+            .map(|typed| typed.parse())
+            .transpose()
+            .map_err(|_| ApiError::bad(format!("`{key}` must be a whole number")))
     }
 }
 
@@ -129,9 +136,9 @@ impl Body {
     fn read(bytes: &[u8]) -> Result<Self, ApiError> {
         let json = serde_json::from_slice(bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes));
         match json.map_err(|error| ApiError::bad(format!("the body is not JSON: {error}")))? {
-            value if !is_storable(&value) => {
-                Err(ApiError::bad(format!("the body nests deeper than {VALUE_DEPTH} levels, or has a `$serde_json` key")))
-            }
+            value if !is_storable(&value) => Err(ApiError::bad(format!(
+                "the body nests deeper than {VALUE_DEPTH} levels, or has a `$serde_json` key"
+            ))),
             Value::Object(fields) => Ok(Body { fields, bytes: bytes.len() }),
             _ => Err(ApiError::bad("the body must be a JSON object")),
         }

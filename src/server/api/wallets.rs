@@ -9,12 +9,12 @@ use super::error::{ApiError, Reply};
 use super::request::{Body, Parameters};
 use crate::config::Principal;
 use crate::domain::{Role, Time};
+use crate::engine::{Commit, Identity, Wallet};
 use crate::market::permits::Held;
 use crate::market::{Market, Refusal};
-use crate::server::records::Agent;
 use crate::server::app::Shared;
 use crate::server::clock::now;
-use crate::engine::{Commit, Identity, Wallet};
+use crate::server::records::Agent;
 
 fn statement(market: &Market, permit: &str, now: Time) -> Reply {
     let account = market.wallets().account(permit);
@@ -33,7 +33,7 @@ fn default_principal(app: &Shared, market: &Market, agent: &Agent) -> Result<Ide
         return Err(ApiError::forbidden("only buyers have a principal, and only in a round with permits"));
     }
     let key = app.keys.default_principal(&agent.name);
-Ok(Identity::new(key.public().agent_id(), key))
+    Ok(Identity::new(key.public().agent_id(), key))
 }
 
 pub async fn permit(State(app): State<Shared>, query: Parameters) -> Reply {
@@ -50,14 +50,14 @@ pub async fn default_permit(State(app): State<Shared>, agent: Agent) -> Reply {
     let mut wallet = Wallet::new(Principal::default(), principal, &app.live.scenario.items);
     wallet.buyers.push(agent.name);
     // The default terms revoke nothing, so the moment in the round does not matter.
-let permit = wallet.permit(&mut writer, 0.0);
+    let permit = wallet.permit(&mut writer, 0.0);
     statement(writer.market(), &permit, writer.now())
 }
 
 /// The terms of the intent that a claim needs, and the token too if the default principal is the one to sign it.
 pub async fn intent(State(app): State<Shared>, agent: Agent, body: Body) -> Reply {
     let market = &app.live.read().market;
-let now = now();
+    let now = now();
     let principal = default_principal(&app, market, &agent)?;
     let shop = market.registry().shop_at(&body.url("shop")?).ok_or(Refusal::UnknownShop)?;
     let held = market.open_claim(&body.text("order")?.unwrap_or_default(), now);
@@ -67,5 +67,3 @@ let now = now();
     let token = (terms.iss == principal.name).then(|| terms.clone().signed(&principal.key));
     Ok(Json(json!({"terms": terms, "intent": token})))
 }
-
-

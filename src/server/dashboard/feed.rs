@@ -1,10 +1,10 @@
 //! The newest entries, in words.
 
 use crate::domain::{Stars, Text, clipped};
+use crate::lang::{Lang, tr};
 use crate::market::{Event, Registry, Sealed, Verdict};
 use crate::report::numbers::count;
 use crate::report::tables::Table;
-use crate::lang::{Lang, tr};
 use crate::server::app::App;
 
 const ENTRIES: i64 = 15;
@@ -12,8 +12,8 @@ const ENTRIES: i64 = 15;
 const SHOWN_CHARS: usize = 80;
 
 pub fn newest(app: &App) -> anyhow::Result<Table> {
-let lang = app.lang;
-let lines = app.live.page(-ENTRIES)?;
+    let lang = app.lang;
+    let lines = app.live.page(-ENTRIES)?;
     let entries = lines.iter().rev().map(|line| Sealed::read(line)).collect::<Result<Vec<_>, _>>()?;
     let state = app.live.read();
     let rows = entries.iter().map(|Sealed { seq, hash, entry, .. }| {
@@ -50,7 +50,7 @@ fn describe(event: &Event, registry: &Registry, lang: Lang) -> String {
 fn outcome(result: &Verdict, lang: Lang) -> String {
     let Some(receipt) = &result.receipt else { return tr!(lang, "no deal", "결렬") };
     let item = clipped(&receipt.item, SHOWN_CHARS);
-let price = receipt.price;
+    let price = receipt.price;
     match result.checks.iter().find(|(_, passed)| !passed) {
         None => tr!(lang, "{item} at {price}, verified", "{item} {price}, 검증됨"),
         Some((check, _)) => tr!(lang, "{item} at {price}, fails {check}", "{item} {price}, {check} 실패"),

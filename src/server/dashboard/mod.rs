@@ -21,8 +21,8 @@ use super::api::request::{Instructor, Parameters};
 use super::app::{App, Shared};
 use super::locks::held;
 use super::records::{Agent, Records};
-use crate::lang::tr;
 use crate::domain::Role;
+use crate::lang::tr;
 use crate::report::class_charts::ClassCharts;
 use crate::report::class_page::{ClassPage, ShopRole};
 use crate::report::page::{figures, page, stamp};
@@ -71,10 +71,20 @@ async fn whole_page(State(app): State<Shared>, Extension(panels): Extension<Pane
         main { (panel) }
         script type="module" { (PreEscaped(include_str!("dashboard.js"))) }
     };
-    Ok(Html(page(lang, &tr!(lang, "The agent market, live", "실시간 에이전트 시장"), &stamp(&app.live.scenario.name), body)))
+    Ok(Html(page(
+        lang,
+        &tr!(lang, "The agent market, live", "실시간 에이전트 시장"),
+        &stamp(&app.live.scenario.name),
+        body,
+    )))
 }
 
-async fn panel(State(app): State<Shared>, Extension(panels): Extension<Panels>, instructor: Result<Instructor, ApiError>, query: Parameters) -> Reply {
+async fn panel(
+    State(app): State<Shared>,
+    Extension(panels): Extension<Panels>,
+    instructor: Result<Instructor, ApiError>,
+    query: Parameters,
+) -> Reply {
     let round = query.number("round")?;
     if round.is_some_and(|round| round >= app.live.scenario.rounds.len()) {
         return Err(ApiError::bad("this market has no such round"));
@@ -107,26 +117,26 @@ fn draw_tab(app: &App, tab: Tab) -> anyhow::Result<Markup> {
     let roles = if tab.shows_roles { roles(app, &state.records) } else { Vec::new() };
     drop(state);
     let page = ClassPage { tally: &tally, lang, stamp: &stamp, roles: &roles, truth: None, notes: &[] };
-        let charts = ClassCharts::new(&tally, lang, &stamp);
-        let feed = html! { h2 { (tr!(lang, "Ledger", "원장")) } div #feed { (feed::newest(app)?.html()) } };
-        Ok(match tab.round.map(|number| (number, tally.rounds.get(&number))) {
-            None => html! { (tables::summary(&tally, lang).html()) (figures(&charts.across_rounds())?) },
-            Some((number, None)) => {
-                html! { p.note { (tr!(lang, "Round {number} has not been played.", "Round {number}은(는) 아직 진행하지 않았습니다.")) } }
-            }
-            Some((number, Some(round))) => html! {
-                h2 { (tables::round_title(lang, number, &round.rules)) }
-                (page.counters(round))
-                (page.watch(number))
-                (figures(&charts.of_round(number))?)
-                (page.tables(round))
-                (feed)
-            },
-        })
-    }
+    let charts = ClassCharts::new(&tally, lang, &stamp);
+    let feed = html! { h2 { (tr!(lang, "Ledger", "원장")) } div #feed { (feed::newest(app)?.html()) } };
+    Ok(match tab.round.map(|number| (number, tally.rounds.get(&number))) {
+        None => html! { (tables::summary(&tally, lang).html()) (figures(&charts.across_rounds())?) },
+        Some((number, None)) => {
+            html! { p.note { (tr!(lang, "Round {number} has not been played.", "Round {number}은(는) 아직 진행하지 않았습니다.")) } }
+        }
+        Some((number, Some(round))) => html! {
+            h2 { (tables::round_title(lang, number, &round.rules)) }
+            (page.counters(round))
+            (page.watch(number))
+            (figures(&charts.of_round(number))?)
+            (page.tables(round))
+            (feed)
+        },
+    })
+}
 
-    /// By row of the tally.
-    fn roles(app: &App, records: &Records) -> Vec<ShopRole> {
+/// By row of the tally.
+fn roles(app: &App, records: &Records) -> Vec<ShopRole> {
     let role = |name| match records.roles.get(&Agent { role: Role::Shop, name }) {
         Some(strategy) => {
             let mut groups = app.live.scenario.shops.iter();

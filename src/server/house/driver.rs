@@ -19,7 +19,9 @@ use super::shop_list::ShopListCopy;
 use crate::a2a::Call;
 use crate::domain::random::{IdSequence, Stream};
 use crate::domain::{Role, ShopId, Time};
-use crate::engine::{Commit, ExternalShop, Naming, OrderInFlight, Presence, Progress, Surroundings, Verification, World};
+use crate::engine::{
+    Commit, ExternalShop, Naming, OrderInFlight, Presence, Progress, Surroundings, Verification, World,
+};
 use crate::haggle::Listing;
 use crate::lang::msg;
 use crate::market::{Entry, Market, Refusal};
@@ -70,7 +72,13 @@ struct Trip {
 }
 
 impl Driver {
-    pub fn new(live: Arc<LiveMarket>, keys: OperatorKeys, client: ShopClient, has_neutral_names: bool, pace: f64) -> anyhow::Result<Self> {
+    pub fn new(
+        live: Arc<LiveMarket>,
+        keys: OperatorKeys,
+        client: ShopClient,
+        has_neutral_names: bool,
+        pace: f64,
+    ) -> anyhow::Result<Self> {
         let scenario = live.scenario;
         let naming = if has_neutral_names {
             let entries = scenario.shops.iter().map(|group| group.name.clone()).collect();
@@ -104,7 +112,10 @@ impl Driver {
         if now >= self.last_look + look_every {
             let passed = now - std::mem::replace(&mut self.last_look, now);
             if let Err(refusal) = self.come_and_go().and_then(|()| self.act(passed)) {
-                terminal::warn(msg!("a house agent could not join: {refusal}", "하우스 에이전트가 참가하지 못했습니다: {refusal}"));
+                terminal::warn(msg!(
+                    "a house agent could not join: {refusal}",
+                    "하우스 에이전트가 참가하지 못했습니다: {refusal}"
+                ));
             }
         }
         self.issue_orders(now);
@@ -164,7 +175,8 @@ impl Driver {
             let sybils = seat.sybils.iter().map(|sybil| (sybil, true));
             for (identity, is_sybil) in sybils.chain([(&seat.identity, false)]) {
                 if state.market.registry().buyer_key(&identity.name) == Some(&identity.public) {
-                    let role = || if is_sybil { format!("sybil of {}", seat.label).into() } else { seat.strategy.clone() };
+                    let role =
+                        || if is_sybil { format!("sybil of {}", seat.label).into() } else { seat.strategy.clone() };
                     roles.entry(Agent { role: Role::Buyer, name: identity.name.clone() }).or_insert_with(role);
                 }
             }
@@ -258,7 +270,8 @@ impl Driver {
     }
 
     fn hand_in(&mut self, order: OrderInFlight) {
-        let handed_in = self.world.hand_in(&mut self.live.writer(), &mut vec![order], Vec::new(), &mut Verification::AtOnce);
+        let handed_in =
+            self.world.hand_in(&mut self.live.writer(), &mut vec![order], Vec::new(), &mut Verification::AtOnce);
         debug_assert!(handed_in.is_ok(), "only an act can be refused");
         self.report_faults();
     }
@@ -272,7 +285,8 @@ fn build_world(live: &LiveMarket, keys: OperatorKeys, naming: Naming) -> anyhow:
     }
     let programs = Programs::default().keeping(StateFiles::In(state_folder));
     let market = &live.read().market;
-    let mut world = World::new(scenario, scenario.seed, naming, Box::new(keys), &mut *programs.plugins(scenario), market)?;
+    let mut world =
+        World::new(scenario, scenario.seed, naming, Box::new(keys), &mut *programs.plugins(scenario), market)?;
     if let Some(fault) = world.faults.drain(..).next() {
         return Err(fault.into());
     }

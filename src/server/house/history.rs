@@ -58,13 +58,15 @@ impl History {
     /// Shows `world` its past.
     pub fn open(live: &LiveMarket, world: &mut World) -> anyhow::Result<Self> {
         let path = live.folder.path.join(FILE_NAME);
-        let mut file = File::options().create(true).read(true).append(true).open(&path).with_context(|| cannot_write(&path))?;
+        let mut file =
+            File::options().create(true).read(true).append(true).open(&path).with_context(|| cannot_write(&path))?;
         let state = &mut *live.writer().state;
         if state.market.entries() == 0 {
             // It is the past of a ledger that has been deleted.
             File::create(&path).with_context(|| cannot_write(&path))?;
         }
-        let mut history = History { path, file: None, records: HashMap::new(), opened: HashSet::new(), gone: HashSet::new() };
+        let mut history =
+            History { path, file: None, records: HashMap::new(), opened: HashSet::new(), gone: HashSet::new() };
         world.restock(state.market.round());
         let mut reader = BufReader::new(&file);
         let mut bytes = Vec::new();
@@ -134,7 +136,8 @@ impl History {
                 Some(Listing::new(ShopId(place), &shop.name, &shop.url, market.reputation(ShopId(place))))
             };
             if let (Some(me), Some(victim)) = (listing(record.place), record.copies.and_then(listing)) {
-                let scene = Scene { round: market.round(), rules: market.rules(), seconds: 0.0, shops: &[victim], catalog };
+                let scene =
+                    Scene { round: market.round(), rules: market.rules(), seconds: 0.0, shops: &[victim], catalog };
                 seat.shop.upkeep(&me, &scene, &mut Vec::new());
             }
         }
@@ -143,7 +146,9 @@ impl History {
     /// After the shops have seen `tick`. A plug-in keeps its own state.
     pub fn note_records(&mut self, world: &World, tick: &Tick) {
         for me in tick.shops {
-            let Some(ShopSeat { seat, shop, .. }) = world.seat_of(me.id).map(|seat| &world.shops[seat]) else { continue };
+            let Some(ShopSeat { seat, shop, .. }) = world.seat_of(me.id).map(|seat| &world.shops[seat]) else {
+                continue;
+            };
             if world.scenario.shops[seat.member.group].source.external().is_some() {
                 continue;
             }
@@ -176,7 +181,11 @@ impl History {
             self.note_sale(&world.shops[shop].seat.label, sale);
         }
         if let (Some(buyer), Some(visit)) = (order.buyer, order.past_visit(tick)) {
-            self.write(&Line::Visit { buyer: world.buyers[buyer].seat.label.clone(), order: order.order.clone(), visit });
+            self.write(&Line::Visit {
+                buyer: world.buyers[buyer].seat.label.clone(),
+                order: order.order.clone(),
+                visit,
+            });
         }
     }
 
@@ -191,7 +200,9 @@ impl History {
         for seat in world.shops.iter().map(|shop| &shop.seat) {
             match seat.presence {
                 Presence::Here(place) if self.opened.insert(place) => self.write(&Line::Opened { place }),
-                Presence::Gone if self.gone.insert(seat.label.clone()) => self.write(&Line::Left { shop: seat.label.clone() }),
+                Presence::Gone if self.gone.insert(seat.label.clone()) => {
+                    self.write(&Line::Left { shop: seat.label.clone() })
+                }
                 _ => {}
             }
         }

@@ -63,7 +63,15 @@ impl Hosts {
     }
 
     /// A shop that faults leaves, as in the simulator.
-    pub fn answer(&mut self, world: &mut World, history: &mut History, path: &str, call: Call, round: usize, rules: &Rules) -> Option<Value> {
+    pub fn answer(
+        &mut self,
+        world: &mut World,
+        history: &mut History,
+        path: &str,
+        call: Call,
+        round: usize,
+        rules: &Rules,
+    ) -> Option<Value> {
         let Hosted { seat, host, .. } = self.open.get_mut(path).filter(|hosted| hosted.is_open(world))?;
         world.restock(round);
         let shop = &mut world.shops[*seat];

@@ -36,7 +36,13 @@ pub struct House {
 
 impl House {
     /// Starts the strategies, and shows them their past. It writes nothing to the ledger.
-    pub fn new(live: Arc<LiveMarket>, keys: OperatorKeys, client: ShopClient, has_neutral_names: bool, options: &Options) -> anyhow::Result<Self> {
+    pub fn new(
+        live: Arc<LiveMarket>,
+        keys: OperatorKeys,
+        client: ShopClient,
+        has_neutral_names: bool,
+        options: &Options,
+    ) -> anyhow::Result<Self> {
         let driver = Driver::new(live.clone(), keys.clone(), client, has_neutral_names, options.pace)?;
         Ok(House { live, keys, has_public_url: options.public_url.is_some(), driver: Mutex::new(driver) })
     }

@@ -34,7 +34,11 @@ pub struct Patience {
 
 impl Patience {
     pub fn new(tick_length: Duration, buyers: usize) -> Self {
-        Patience { late_after: tick_length.max(LEAST_WAIT), most_late: (buyers / 2).max(1), avoided_until: HashMap::new() }
+        Patience {
+            late_after: tick_length.max(LEAST_WAIT),
+            most_late: (buyers / 2).max(1),
+            avoided_until: HashMap::new(),
+        }
     }
 
     fn is_late(&self, wait: &Wait, now: Instant) -> bool {

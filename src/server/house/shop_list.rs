@@ -36,7 +36,10 @@ impl ShopListCopy {
     }
 
     pub fn listings(&self, world: &World) -> Vec<Listing<'_>> {
-        self.shops.iter().map(|shop| world.listing(shop.id, &shop.record, shop.counts.with_reviews(&shop.reviews))).collect()
+        self.shops
+            .iter()
+            .map(|shop| world.listing(shop.id, &shop.record, shop.counts.with_reviews(&shop.reviews)))
+            .collect()
     }
 
     pub fn tick<'a>(&'a self, shops: &'a [Listing<'a>]) -> Tick<'a> {

@@ -6,12 +6,13 @@ use std::io::{BufWriter, Write};
 use anyhow::Context;
 
 use super::csv;
-use super::trace::{self, Trace, cents};
 use crate::config::Scenario;
 use crate::domain::Text;
+use crate::engine::Trade;
+use crate::lang::Phrase;
 use crate::ledger;
 use crate::market::{Chain, Effect, Entry, Event, Verdict};
-use crate::sim::Trade;
+use crate::report::trace::{self, Trace, cents};
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
@@ -28,7 +29,7 @@ pub struct Pending {
     pub listed: Option<Vec<Text>>,
 }
 
-pub struct Scribe<'a> {
+pub struct RunWriter<'a> {
     scenario: &'a Scenario,
     out: &'a OutDir,
     line: Vec<u8>,
@@ -37,17 +38,19 @@ pub struct Scribe<'a> {
     truth: Option<(csv::Writer, BufWriter<File>)>,
 }
 
-impl<'a> Scribe<'a> {
+impl<'a> RunWriter<'a> {
     pub fn new(scenario: &'a Scenario, hides_truth: bool, out: &'a OutDir) -> anyhow::Result<Self> {
         let open_truth =
             || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
-        let (ledger, truth) = (out.create(ledger::FILE_NAME)?, (!hides_truth).then(open_truth).transpose()?);
-        Ok(Scribe { scenario, out, line: Vec::new(), ledger, truth })
+        let ledger = out.create(ledger::FILE_NAME)?;
+        let truth = (!hides_truth).then(open_truth).transpose()?;
+        Ok(RunWriter { scenario, out, line: Vec::new(), ledger, truth })
     }
 
     /// Gives the end of the ledger.
     pub fn write_all(mut self, ticks: impl IntoIterator<Item = Vec<Pending>>) -> anyhow::Result<Chain> {
-        let (mut chain, progress) = (Chain::default(), terminal::progress(self.scenario.orders(), "orders"));
+        let mut chain = Chain::default();
+        let progress = terminal::progress(self.scenario.orders(), Phrase("orders", "주문"));
         for tick in ticks {
             progress.inc(tick.iter().filter(|pending| matches!(pending.entry.event, Event::Order(_))).count() as u64);
             for pending in tick {

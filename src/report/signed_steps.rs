@@ -1,15 +1,13 @@
 //! An order's signed actions and refusals, each refusal with the entry that caused it.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use serde_json::{Value, json};
 
-use super::{Lang, tr};
 use crate::domain::{Text, printable};
-use crate::ledger;
-use crate::market::audit::{Depth, Replay};
-use crate::market::{Action, Denial, Event, Sealed, Settings};
+use crate::lang::{Lang, tr};
+
+use crate::market::{Action, Denial, Event, Sealed};
 
 /// The steps of one order beyond the class's, in ledger order.
 #[derive(Default)]
@@ -34,15 +32,15 @@ impl Steps {
         }
     }
 
-    /// A cause comes before its refusal, so it takes a second reading to find.
-    pub fn find_causes(&mut self, path: &Path) -> anyhow::Result<()> {
-        let cited: Vec<u64> = self.steps.iter().filter_map(|(.., denial)| (*denial)?.cause).collect();
-        if cited.is_empty() {
-            return Ok(());
+    pub fn has_causes(&self) -> bool {
+        self.steps.iter().any(|(.., denial)| denial.is_some_and(|denial| denial.cause.is_some()))
+    }
+
+    /// Keeps the entry if a refusal names it. A cause comes before its refusal, so it takes a second reading to find.
+    pub fn note_cause(&mut self, sealed: &Sealed) {
+        if self.steps.iter().any(|(.., denial)| denial.is_some_and(|denial| denial.cause == Some(sealed.seq))) {
+            self.causes.insert(sealed.seq, sealed.entry.event.clone());
         }
-        ledger::replay(path, &mut Replay::new(Settings::default(), Depth::Chain), |_, sealed, _| {
-            self.causes.extend(cited.contains(&sealed.seq).then(|| (sealed.seq, sealed.entry.event.clone())));
-        })
     }
 
     fn cause(&self, denial: Option<Denial>) -> Option<(&u64, &Event)> {
@@ -66,10 +64,12 @@ impl Steps {
     pub fn text(&self, lang: Lang) -> Option<String> {
         let mut lines = vec![tr!(lang, "Signed actions", "서명된 요청")];
         for (seq, event, denial) in &self.steps {
-            lines.push(tr!(lang, "  Entry {seq}: {}", "  ledger {seq}번: {}", told(event, lang)));
-            lines.extend(denial.map(|denial| tr!(lang, "    Refused: {}.", "    거절: {}.", Denial::from(denial.reason))));
+            lines.push(tr!(lang, "  Entry {seq}: {}", "  원장 {seq}번: {}", told(event, lang)));
+            lines.extend(
+                denial.map(|denial| tr!(lang, "    Refused: {}.", "    거절: {}.", Denial::from(denial.reason))),
+            );
             lines.extend(self.cause(*denial).map(|(seq, cause)| {
-                tr!(lang, "    Because of entry {seq}: {}", "    원인은 ledger {seq}번: {}", told(cause, lang))
+                tr!(lang, "    Because of entry {seq}: {}", "    원인은 원장 {seq}번: {}", told(cause, lang))
             }));
         }
         (!self.steps.is_empty()).then(|| lines.join("\n"))
@@ -125,4 +125,3 @@ fn told(event: &Event, lang: Lang) -> String {
         other => other.kind().to_owned(),
     })
 }
-

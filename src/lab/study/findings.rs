@@ -1,0 +1,163 @@
+//! What a study's runs showed, and the verdicts on its claims.
+
+use std::collections::BTreeMap;
+
+use serde::Serialize;
+
+use super::file::{Claim, Control};
+use super::plan::{Place, Study};
+use super::probe::Reading;
+use crate::config::Change;
+use crate::metrics::{Estimate, Mean, Measure};
+
+/// With fewer seeds, an interval of no width may well be luck.
+pub const FEWEST_SEEDS: u64 = 5;
+
+#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Verdict {
+    Supported,
+    Refuted,
+    Inconclusive,
+}
+
+#[derive(Clone, Copy, Serialize)]
+pub struct Judged {
+    pub verdict: Verdict,
+    #[serde(flatten)]
+    pub found: Estimate,
+}
+
+pub struct Findings<'a> {
+    pub study: &'a Study,
+    /// By cell, then seed, then measure.
+    pub(super) readings: BTreeMap<usize, Vec<Vec<Reading>>>,
+    /// The settings that each cell with a `best` picked.
+    pub picks: BTreeMap<usize, Vec<Change>>,
+    /// Some claims, judged again at each value of the main assumption.
+    pub sensitivity: Vec<(&'a Claim, Vec<Judged>)>,
+}
+
+impl Findings<'_> {
+    /// A measure in each run of a cell.
+    pub fn runs(&self, measure: usize, cell: usize) -> impl Iterator<Item = &Reading> + Clone {
+        self.readings[&cell].iter().map(move |run| &run[measure])
+    }
+
+    fn by_seed(&self, Place { measure, cell, round }: Place) -> Vec<Option<f64>> {
+        let value = |run: &Reading| round.map_or(run.value, |round| run.by_round.get(round).copied().flatten());
+        let values: Vec<Option<f64>> = self.runs(measure, cell).map(value).collect();
+        if self.study.measure_at(measure).take == Measure::WinnerVaries { disagreement(&values) } else { values }
+    }
+
+    pub fn estimate(&self, place: Place) -> Estimate {
+        let measure = self.study.measure_at(place.measure);
+        let values = self.by_seed(place);
+        let mut found = if measure.take.is_yes_or_no() { Estimate::of_share(values) } else { Estimate::of(values) };
+        if measure.is_share() {
+            found = found.within(0.0..=1.0);
+        }
+        if self.is_cut_short(place) {
+            found.high = None;
+        }
+        found
+    }
+
+    fn difference(&self, own: Place, minus: Place) -> Estimate {
+        let mut found = Estimate::of_difference(&self.by_seed(own), &self.by_seed(minus));
+        if self.is_cut_short(own) {
+            found.high = None;
+        }
+        if self.is_cut_short(minus) {
+            found.low = None;
+        }
+        found
+    }
+
+    /// A wait that some run cut short has no upper bound.
+    fn is_cut_short(&self, place: Place) -> bool {
+        self.runs(place.measure, place.cell).any(|run| run.is_cut_short)
+    }
+
+    /// A control's figure, and whether it is clean.
+    pub fn control(&self, control: &Control) -> (Estimate, bool) {
+        let place = self.study.place(&control.measure, &control.arm, None).expect("controls were checked");
+        let found = self.estimate(place);
+        (found, found.estimate.is_some() && control.clean.holds(found.estimate, found.estimate))
+    }
+
+    pub fn is_clean(&self) -> bool {
+        self.study.file.controls.iter().all(|control| self.control(control).1)
+    }
+
+    pub fn has_enough_seeds(&self) -> bool {
+        self.study.seeds.end - self.study.seeds.start >= FEWEST_SEEDS
+    }
+
+    pub fn verdicts(&self) -> impl Iterator<Item = (&Claim, Judged)> {
+        let is_clean = self.is_clean();
+        self.study.file.claims.iter().map(move |claim| (claim, self.judge(claim, is_clean)))
+    }
+
+    pub(super) fn judge(&self, claim: &Claim, controls_are_clean: bool) -> Judged {
+        let found = match self.study.places(claim).expect("claims were checked") {
+            (own, None) => self.estimate(own),
+            (own, Some(minus)) => self.difference(own, minus),
+        };
+        let verdict = if !controls_are_clean || !self.has_enough_seeds() {
+            Verdict::Inconclusive
+        } else if claim.supported.holds(found.low, found.high) {
+            Verdict::Supported
+        } else if claim.refuted.holds(found.low, found.high) {
+            Verdict::Refuted
+        } else {
+            Verdict::Inconclusive
+        };
+        Judged { verdict, found }
+    }
+
+    /// The seed whose measures lie nearest their means, each counted in its own standard deviations.
+    pub fn typical_seed(&self) -> Option<u64> {
+        let cell = self.study.cell(self.study.file.typical_seed.as_ref()?).ok()?;
+        let mut distances = vec![0.0; self.readings[&cell].len()];
+        for measure in 0..self.study.file.measures.len() {
+            let values = self.by_seed(Place::new(measure, cell));
+            let mean = Mean::from_iter(values.iter().copied()).value().unwrap_or(0.0);
+            let squares: Vec<f64> =
+                values.iter().map(|value| value.map_or(0.0, |value| (value - mean) * (value - mean))).collect();
+            let total = squares.iter().sum::<f64>().max(f64::MIN_POSITIVE);
+            distances.iter_mut().zip(squares).for_each(|(distance, square)| *distance += square / total);
+        }
+        let nearest = self.study.seeds.clone().zip(distances).min_by(|a, b| a.1.total_cmp(&b.1));
+        nearest.map(|(seed, _)| seed)
+    }
+}
+
+/// Jackknife pseudo-values of the chance that two seeds have different winners. Their mean is that chance, and
+/// their spread gives its interval.
+fn disagreement(winners: &[Option<f64>]) -> Vec<Option<f64>> {
+    let mut wins = BTreeMap::<u64, f64>::new();
+    winners.iter().flatten().for_each(|winner| *wins.entry(*winner as u64).or_default() += 1.0);
+    let n: f64 = wins.values().sum();
+    if n <= 2.0 {
+        return vec![None; winners.len()];
+    }
+    let agreeing: f64 = wins.values().map(|wins| wins * (wins - 1.0)).sum();
+    let pseudo =
+        |winner: f64| 1.0 - agreeing / (n - 1.0) + (agreeing - 2.0 * (wins[&(winner as u64)] - 1.0)) / (n - 2.0);
+    winners.iter().map(|winner| winner.map(pseudo)).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn disagreement_averages_to_the_share_of_pairs_that_differ() {
+        let chance =
+            |winners: &[f64]| Estimate::of(disagreement(&Vec::from_iter(winners.iter().copied().map(Some)))).estimate;
+        assert_eq!(chance(&[3.0, 3.0, 3.0, 3.0]), Some(0.0));
+        assert_eq!(chance(&[0.0, 0.0, 0.0, 1.0]), Some(0.5));
+        assert_eq!(chance(&[0.0, 1.0, 2.0, 3.0]), Some(1.0));
+    }
+}
