@@ -61,6 +61,18 @@ def tutorial() -> None:
     assert "my_buyer.py보다 낫습니다" in printed, printed
 
 
+def open_file_keeps_the_earlier_result_whole() -> None:
+    run_small()
+    before = Path("결과 폴더/run.json").read_bytes()
+    again = ["trustmarket", "run", "small.toml", "--out", "결과 폴더", "--seed", "99"]
+    with open("결과 폴더/trades.csv", "rb"):
+        assert subprocess.run(again, capture_output=True).returncode == 2
+    assert Path("결과 폴더/run.json").read_bytes() == before
+    trustmarket("verify", "결과 폴더")
+    subprocess.run(again, capture_output=True, check=True)
+    assert Path("결과 폴더-previous/run.json").read_bytes() == before
+
+
 def folder() -> None:
     trustmarket("new", "김 민수", "--agent")
     trades = run_small("--buyer", "김 민수", "--shop", "김 민수").splitlines()
@@ -156,6 +168,7 @@ def python_above_scripts_is_found() -> None:
 
 CHECKS = [
     golden_heads,
+    open_file_keeps_the_earlier_result_whole,
     folder,
     check,
     serve_with_a_restart,

@@ -35,7 +35,7 @@ def make(command: list[str], scratch: Path) -> dict[str, bytes]:
         "[Report](class/report.html)",
         *(f"![{name}](class/{name}.png)" for name in CLASS_CHARTS),
     ]
-    for study in sorted((scratch / "studies").iterdir()):
+    for study in sorted(path for path in (scratch / "studies").iterdir() if not path.name.endswith("-previous")):
         chosen = f"{STUDY_CHARTS.get(study.name, '*')}.png"
         chart = min((study / "charts").glob(chosen))
         files |= {f"{study.name}/{path.name}": path.read_bytes() for path in (chart, study / "report.html")}

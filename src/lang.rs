@@ -117,12 +117,12 @@ macro_rules! tr {
 
 /// Formats both texts into a [`Message`]. The arguments are evaluated once for each.
 macro_rules! msg {
-    ($en:literal, $ko:literal $(, $argument:expr)* $(,)?) => {
-        $crate::lang::Message::new(
-            $crate::lang::Lang::En.show(format_args!($en $(, $argument)*)),
-            $crate::lang::Lang::Ko.show(format_args!($ko $(, $argument)*)),
-        )
-    };
+    ($en:literal, $ko:literal $(, $argument:expr)* $(,)?) => {{
+        // Two statements, so that a lock which an argument takes is let go in between.
+        let english = $crate::lang::Lang::En.show(format_args!($en $(, $argument)*));
+        let korean = $crate::lang::Lang::Ko.show(format_args!($ko $(, $argument)*));
+        $crate::lang::Message::new(english, korean)
+    }};
 }
 
 pub(crate) use {msg, tr};

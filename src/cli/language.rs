@@ -14,8 +14,9 @@ use crate::system::terminal;
 
 const VARIABLE: &str = "TRUSTMARKET_LANG";
 
-/// What clap itself writes into help.
-const HELP_WORDS: [(&str, &str); 11] = [
+/// What clap itself writes into help, and the headings.
+const HELP_WORDS: [(&str, &str); 12] = [
+    ("Students' folders:", "학생 폴더:"),
     ("Usage:", "사용법:"),
     ("Commands:", "명령:"),
     ("Arguments:", "인자:"),

@@ -177,7 +177,7 @@ impl Config {
             Some((own_name, rest)) if name.is_none() && look_up(strategy) == Ok(None) => (Some(own_name), rest),
             _ => (name, strategy),
         };
-        let found = if is_built_in(role, typed) { None } else { look_up(typed)? };
+        let found = if is_built_in(role, typed) || typed.trim().is_empty() { None } else { look_up(typed)? };
         let strategy = found.map_or(typed.to_owned(), |found| found.path().to_string_lossy().into_owned());
         let list = format!("{}s", role.name());
         let no_list =

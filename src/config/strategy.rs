@@ -91,7 +91,8 @@ pub fn is_built_in(role: Role, typed: &str) -> bool {
 /// Finds `typed`, which is no built-in of these `roles`.
 pub fn find_external(roles: &[Role], typed: &str, from: &Location) -> Result<External, Message> {
     let path = from.join(typed);
-    if let Some(external) = from.files.strategy(&path)? {
+    // An empty path would be the config's own folder.
+    if !typed.trim().is_empty() && let Some(external) = from.files.strategy(&path)? {
         return Ok(external);
     }
     if from.files.is_file(&path.with_extension("py")) {

@@ -20,6 +20,8 @@ use crate::market::{Effect, Entry, Market, Settings};
 use crate::system::{cannot_write, damaged, read_text, terminal, write_whole};
 
 const FORMAT: &str = "trustmarket data 1";
+/// The house's keys, and which of its shops cheat. A data folder may lie in a public repository.
+const PRIVATE_FILES: [&str; 4] = ["secret", "config.json", "history.jsonl", "strategies/"];
 const JSON_FILE_BYTES: u64 = 64 << 20;
 
 pub struct DataFolder {
@@ -49,9 +51,9 @@ impl DataFolder {
                 "{shown} 폴더의 형식은 `{format}`인데 이 버전은 `{FORMAT}` 형식만 읽습니다"
             )
         );
-        let ignored = read_or_make(path, ".gitignore", || "secret".to_owned())?;
-        if !ignored.lines().any(|line| line.trim() == "secret") {
-            writeln!(File::options().append(true).open(path.join(".gitignore"))?, "\nsecret")?;
+        let ignored = read_or_make(path, ".gitignore", || PRIVATE_FILES.join("\n"))?;
+        for name in PRIVATE_FILES.iter().filter(|name| ignored.lines().all(|line| line.trim() != **name)) {
+            writeln!(File::options().append(true).open(path.join(".gitignore"))?, "\n{name}")?;
         }
         let secret = read_or_make(path, "secret", || const_hex::encode(from_the_system().random::<[u8; 32]>()))?;
         let secret = const_hex::decode_to_array(secret).with_context(|| {

@@ -141,7 +141,7 @@ def test_explain_follows_a_refusal_to_its_cause(tm, five_rounds):
         steps = json.loads(tm("explain", five_rounds, order, "--json").stdout)["steps"]
         assert steps[-1]["cause"] == {"entry": cause, "kind": kind, "data": entries[cause - 1]["data"]}
     assert f"Because of entry {cause}: a result" in tm("explain", five_rounds, order).stdout
-    assert f"원인은 ledger {cause}번" in tm("explain", five_rounds, order, "--lang", "ko").stdout
+    assert f"원인은 원장 {cause}번" in tm("explain", five_rounds, order, "--lang", "ko").stdout
 
 
 def test_a_replayer_swaps_the_stars_under_signed_and_not_under_identity(five_rounds):
@@ -210,10 +210,10 @@ def test_only_claims_keep_a_shared_wallet_to_its_cap_and_to_one_payment_a_need(t
     [
         ('principals.acme.buyers=["staf"]', "did you mean `staff`"),
         ('principals.acme.scope=["lmap"]', "did you mean `lamp`"),
-        ("principals.acme.minutes=0", "expected 1 or more"),
+        ("principals.acme.minutes=0", "from 1 to"),
         ("memory=nowhere.json", "nowhere.json"),
         ("memory=market.toml", "no memory.json"),
-        ('rulings=[{shops = "honest", tier = 4}]', "expected 1, 2 or 3"),
+        ('rulings=[{shops = "honest", tier = 4}]', "from 1 to 3"),
     ],
 )
 def test_bad_settings_are_named(tm, tmp_path, change, message):

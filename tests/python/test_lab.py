@@ -149,6 +149,10 @@ def test_changed_criteria_are_caught_even_with_an_updated_hash(study, tmp_path):
         ('arm = "reviews"', 'arm = "review"', "claims.0.arm: unknown arm `review`; did you mean `reviews`?"),
         ('shop = "cheat"', 'shop = "cheats"', "did you mean `cheat`"),
         ('refuted = ">= 0"', 'refuted = "< 5"', "overlaps"),
+        ('take = "loss"', 'take = "hhi", item = "lamp"', "measures.loss.item: this measure cannot use `item`"),
+        ('key = "buyers.class.params.explore"', 'key = "buyers.class.params.explor"', "sensitivity.key"),
+        ('kind = "bars"', 'kind = "lines"\nlevel = 1.7e308', "charts.losses.level"),
+        ('kind = "bars"', 'kind = "lines"\nlevel = nan', "not a finite number"),
         ('strategy = "house"', 'strategy = "hous"', "q.toml:10: scenario.buyers.class.strategy"),
     ],
 )

@@ -32,7 +32,7 @@ def test_the_catalog_is_in_korean_and_its_json_is_not(tm):
     assert not HANGUL.search(json.dumps([entry["about"] for part in catalog.values() for entry in part], ensure_ascii=False))
     for section in catalog:
         lines = tm("list", section, env=KOREAN).stdout.strip().splitlines()
-        assert len(lines) > 1 and [line for line in lines if not HANGUL.search(line)] == []
+        assert len(lines) > 1 and [line for line in lines if line and not HANGUL.search(line)] == []
 
 
 def test_a_parameter_lists_the_range_that_a_config_is_held_to(tm):
@@ -44,7 +44,7 @@ def test_a_parameter_lists_the_range_that_a_config_is_held_to(tm):
 @pytest.mark.parametrize(
     ("arguments", "named"),
     [
-        ("rnu", "run"),
+        ("scroe", "score"),
         ("run --sede 3", "--seed"),
         ("run --seed x", "'x'"),
         ("run --seed", "--seed"),

@@ -131,3 +131,32 @@ def test_an_excerpt_and_unknown_kinds_say_what_was_not_checked(tm, entries, veri
 def test_what_is_no_ledger_is_bad_input(tm, tmp_path, text):
     (tmp_path / "junk").write_text(text)
     assert "junk" in tm("verify", "junk", status=2).stderr
+
+
+@pytest.mark.parametrize("path", sorted((ROOT / "tests/cases/ledgers").iterdir()), ids=lambda path: path.stem)
+def test_what_the_classs_server_can_write_charts_and_verifies(tm, tmp_path, verify, path):
+    is_excerpt = path.stem == "with-gaps"
+    tm("report", path, "--out", "out")
+    assert ("This is an excerpt" in (tmp_path / "out/report.html").read_text(encoding="utf-8")) == is_excerpt
+    tm("verify", path, status=int(is_excerpt))
+    entries = [json.loads(line) for line in path.read_text(encoding="utf-8").splitlines()]
+    entries[-1]["ts"] += 1
+    verify(entries, status=1)
+    tm("report", "ledger.jsonl", status=1)
+
+
+@pytest.mark.parametrize("value", [None, True, -5, 4.0, 1e30, "5", [1], {"a": None}], ids=str)
+def test_any_json_type_in_a_stored_field_can_be_charted(tm, tmp_path, entries, value):
+    data = entries[7]["data"]
+    data["receipt"].update(task=value, item=value, shop=value, price=value, sig_seller=value)
+    data.update(stars=value, review=value, sig_buyer=value)
+    (tmp_path / "odd.jsonl").write_text("".join(json.dumps(entry) + "\n" for entry in rehashed(entries)))
+    assert json.loads(tm("report", "odd.jsonl", "--json").stdout)["rounds"]["0"]["results"] > 1
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_entries_wrapped_in_an_object_are_read(tm, tmp_path, entries, indent):
+    (tmp_path / "saved.json").write_text(json.dumps({"note": [1], "entries": entries}, indent=indent))
+    assert entries[-1]["hash"] in tm("verify", "saved.json").stdout
+    (tmp_path / "saved.json").write_text(json.dumps({"round": 1, "rounds": {}}, indent=indent))
+    assert "JSON object" in tm("report", "saved.json", status=2).stderr

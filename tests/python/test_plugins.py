@@ -239,10 +239,11 @@ def test_a_strategy_finds_its_own_files_and_long_texts_are_cut(tm, tmp_path, wri
     assert f'"{"r" * 400}"' in (tmp_path / "out/trace.jsonl").read_text(encoding="utf-8")
 
 
-def test_files_named_like_pythons_own_do_not_hide_a_fault(tm, tmp_path, write):
+def test_files_named_like_pythons_own_do_not_hide_a_fault(tm, tmp_path):
     for name in ("traceback", "random", "re", "json"):
         (tmp_path / f"{name}.py").write_text("raise SystemExit('a file of my own')")
-    assert "ZeroDivisionError" in tm("score", write("def offer(*_): 1 / 0"), *QUICK, status=1).stderr
+    (tmp_path / "mine.py").write_text("import trustmarket\nclass Mine(trustmarket.Buyer):\n def offer(*_): 1 / 0")
+    assert "ZeroDivisionError" in tm("score", "mine.py", *QUICK, status=1).stderr
 
 
 def test_a_shop_has_a_notice_and_a_bare_price_keeps_its_usual_quality(tm, tmp_path, write):

@@ -71,6 +71,7 @@ fn a_key_that_would_have_no_effect_is_refused() {
         ("buyers = [{strategy = 'rust', haggle = 'eager'}]", "haggle"),
         ("shops = [{params = {opne = 1.2}}]", "opne"),
         ("switches = {veiw = 'full'}", "veiw"),
+        ("shops = [{name = 'one', strategy = ''}]", "strategy"),
     ] {
         assert!(refusal(toml).contains(key), "{toml}");
     }

@@ -26,8 +26,8 @@ impl OwnStars {
 
     fn add(&mut self, shop: ShopId, stars: Stars) {
         let (sum, count) = self.0.at(shop);
-        *sum = *sum + u64::from(stars);
-        *count = *count + 1;
+        *sum += u64::from(stars);
+        *count += 1;
     }
 }
 

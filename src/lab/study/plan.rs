@@ -1,5 +1,6 @@
 //! From a study file to its cells.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use anyhow::{bail, ensure};
@@ -81,11 +82,14 @@ impl Study {
         let study = Study { name: document.name.clone(), file, seeds, cells, changes };
         study.check().map_err(|problem| document.explain(problem))?;
 
-        let configs: Vec<&Config> = study.cells.iter().map(|cell| &cell.config).collect();
+        let mut configs: Vec<&Config> = study.cells_in(&study.file.claims).map(|cell| &study.cells[cell].config).collect();
+        if configs.is_empty() {
+            configs = study.cells.iter().map(|cell| &cell.config).collect();
+        }
         if let Some((key, value)) = overridden(&study.changes, &base, &configs) {
             bail!(msg!(
-                "--set {key}={value} would change nothing: every arm of `{}` sets that for itself",
-                "--set {key}={value}: `{}` 연구의 모든 조건이 이 값을 따로 정하고 있어 달라지는 것이 없습니다",
+                "--set {key}={value} would change no verdict: every arm that `{}` judges sets that for itself",
+                "--set {key}={value}: `{}` 연구가 판정하는 모든 조건이 이 값을 따로 정하고 있어 달라지는 것이 없습니다",
                 study.name
             ));
         }
@@ -163,11 +167,14 @@ impl Study {
     pub(super) fn sensitive(&self) -> (Vec<&Claim>, Vec<usize>) {
         let is_listed = |claim: &&Claim| self.file.sensitivity.iter().any(|listed| listed.claims.contains(&claim.id));
         let claims: Vec<&Claim> = self.file.claims.iter().filter(is_listed).collect();
-        let places = claims.iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
-        let mut cells: Vec<usize> = places.flatten().map(|place| place.cell).collect();
-        cells.sort_unstable();
-        cells.dedup();
+        let cells = self.cells_in(claims.iter().copied()).collect();
         (claims, cells)
+    }
+
+    /// The cells that `claims` are about, in order.
+    fn cells_in<'a>(&self, claims: impl IntoIterator<Item = &'a Claim>) -> impl Iterator<Item = usize> {
+        let places = claims.into_iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
+        BTreeSet::from_iter(places.flatten().map(|place| place.cell)).into_iter()
     }
 }
 

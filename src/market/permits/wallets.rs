@@ -132,7 +132,7 @@ impl Wallets {
         let Some(account) = self.accounts.get_mut(&claim.permit) else { return };
         account.unsettled.retain(|other| other != order);
         if let Some(price) = paid {
-            account.spent = account.spent + u64::from(price);
+            account.spent += u64::from(price);
             account.last_paid = Some(entry);
             let need = (account.permit.principal.clone(), claim.purchase);
             self.purchases.insert(need, Progress::Bought { claim_entry: entry });
