@@ -1,6 +1,7 @@
 """Times every interface beside the Mesa baseline, in one run, and prints a Markdown table. POSIX only.
 
-Give the names of sections to run only those. TRUSTMARKET_0_1_0 may name a binary of that release, to compare `score` with.
+Give the names of sections to run only those.
+TRUSTMARKET_0_1_0 may name a binary of that release, to compare `score` with.
 """
 
 import json
@@ -147,7 +148,12 @@ def python() -> Iterator[Row]:
     yield "`score` of that buyer", f"{seconds:.1f} s", "10 s", seconds < 10
     if first_release := os.environ.get("TRUSTMARKET_0_1_0"):
         before = timed(first_release, "score", "buyer.py", "--out", "before").seconds
-        yield "The same against release 0.1.0", f"{seconds / before:.2f} of {before:.1f} s", "0.5", seconds <= before / 2
+        yield (
+            "The same against release 0.1.0",
+            f"{seconds / before:.2f} of {before:.1f} s",
+            "0.5",
+            seconds <= before / 2,
+        )
     yield "`score` of that shop", f"{ours('score shop.py').seconds:.1f} s", "", True
 
 

@@ -92,7 +92,9 @@ pub fn is_built_in(role: Role, typed: &str) -> bool {
 pub fn find_external(roles: &[Role], typed: &str, from: &Location) -> Result<External, Message> {
     let path = from.join(typed);
     // An empty path would be the config's own folder.
-    if !typed.trim().is_empty() && let Some(external) = from.files.strategy(&path)? {
+    if !typed.trim().is_empty()
+        && let Some(external) = from.files.strategy(&path)?
+    {
         return Ok(external);
     }
     if from.files.is_file(&path.with_extension("py")) {

@@ -57,7 +57,7 @@ impl Market {
         self.rules = rules.or(Rules::of_class_round(round)).unwrap_or_else(Rules::signed);
     }
 
-    fn parties(&self, shop_url: &str, buyer: &str) -> Effect {
+    fn parties(&self, shop_url: &Text, buyer: &Text) -> Effect {
         Effect { shop: self.registry.shop_at(shop_url), buyer: self.registry.buyer_named(buyer), ..Effect::default() }
     }
 

@@ -37,7 +37,7 @@ impl Issued {
 }
 
 impl Desk {
-    pub fn order(&self, id: &str) -> Option<&Issued> {
+    pub fn order(&self, id: &Text) -> Option<&Issued> {
         self.orders.get(id)
     }
 
@@ -75,7 +75,7 @@ impl Desk {
     }
 
     /// Any result by its own buyer closes an order. Gives the order as it stood before.
-    pub(super) fn close(&mut self, id: &str, buyer: Option<BuyerId>) -> Option<Issued> {
+    pub(super) fn close(&mut self, id: &Text, buyer: Option<BuyerId>) -> Option<Issued> {
         let order = self.orders.get_mut(id)?;
         let before = *order;
         order.closed |= order.is_for(buyer);

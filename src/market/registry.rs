@@ -18,6 +18,7 @@ pub struct BuyerRecord {
     pub key: PublicKey,
 }
 
+/// Lookups that every order makes take a [`Text`], since two short ones compare without a call.
 #[derive(Debug, Default, PartialEq)]
 pub struct Registry {
     shops: Vec<ShopRecord>,
@@ -43,24 +44,24 @@ impl Registry {
         self.shop_names.get(name).copied()
     }
 
-    pub fn shop_at(&self, url: &str) -> Option<ShopId> {
+    pub fn shop_at(&self, url: &Text) -> Option<ShopId> {
         self.shop_urls.get(url).copied()
     }
 
-    pub fn buyer_named(&self, name: &str) -> Option<BuyerId> {
+    pub fn buyer_named(&self, name: &Text) -> Option<BuyerId> {
         self.buyer_names.get(name).copied()
     }
 
-    pub fn shop_key(&self, url: &str) -> Option<&PublicKey> {
+    pub fn shop_key(&self, url: &Text) -> Option<&PublicKey> {
         self.shop_at(url).map(|shop| &self.shops[shop.0].key)
     }
 
-    pub fn buyer_key(&self, name: &str) -> Option<&PublicKey> {
+    pub fn buyer_key(&self, name: &Text) -> Option<&PublicKey> {
         self.buyer_named(name).map(|buyer| &self.buyers[buyer.0].key)
     }
 
     /// The key that holds this name in this role.
-    pub fn holder(&self, name: &str, role: Role) -> Option<&PublicKey> {
+    pub fn holder(&self, name: &Text, role: Role) -> Option<&PublicKey> {
         match role {
             Role::Shop => self.shop_named(name).map(|shop| &self.shops[shop.0].key),
             Role::Buyer => self.buyer_key(name),

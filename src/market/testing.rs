@@ -66,7 +66,7 @@ impl TestMarket {
         self.join(name, Some(url));
         let policies = Policies { disputes: "Ask.".into(), refunds: "None.".into() };
         self.act(name, Action::Genesis(Genesis { name: name.into(), items: vec!["lamp".into()], policies })).unwrap();
-        let first = self.market.manifest_due(self.market.registry.shop_at(url).unwrap(), self.now).unwrap();
+        let first = self.market.manifest_due(self.market.registry.shop_at(&url.into()).unwrap(), self.now).unwrap();
         self.act("registry", Action::Manifest(first)).unwrap();
     }
 
@@ -78,7 +78,11 @@ impl TestMarket {
     pub fn order(&mut self, buyer: &str) -> Text {
         let id: Text = format!("o-{}", self.chain.seq).into();
         let need = || Need { id: id.clone(), nonce: "n".into(), item: "lamp".into(), budget: 300 };
-        match self.market.decide_order(self.now, self.market.registry.buyer_named(buyer).unwrap(), need).unwrap() {
+        match self
+            .market
+            .decide_order(self.now, self.market.registry.buyer_named(&buyer.into()).unwrap(), need)
+            .unwrap()
+        {
             Issue::Fresh(entry) => self.commit(entry).map(|_| id).unwrap(),
             Issue::Open(order) => order.id,
         }
@@ -130,7 +134,8 @@ impl TestMarket {
         let mut receipt =
             Receipt { shop: "pine".into(), item: "lamp".into(), price, task: order.clone(), ..Receipt::default() };
         receipt.sig_seller = Some(key("pine").sign(&receipt.seller_terms()));
-        let attribution = self.market.attribution_due(&order, URL, &receipt).map(|record| record.signed(&key("pine")));
+        let attribution =
+            self.market.attribution_due(&order, &URL.into(), &receipt).map(|record| record.signed(&key("pine")));
         let mut submission = Submission {
             buyer: buyer.into(),
             shop: URL.into(),

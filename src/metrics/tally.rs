@@ -140,8 +140,8 @@ impl Tally {
         Tally { catalog: catalog.to_vec(), ..Tally::default() }
     }
 
-    pub fn reserve(&self, item: &str) -> Option<Price> {
-        self.catalog.iter().find(|known| known.name == item).map(|known| known.reserve)
+    pub fn reserve(&self, item: &Text) -> Option<Price> {
+        self.catalog.iter().find(|known| known.name == *item).map(|known| known.reserve)
     }
 
     /// The row of the shop with this place in the registry.
@@ -155,7 +155,15 @@ impl Tally {
     }
 
     /// Counts an entry that `market` has just applied.
+    #[inline]
     pub fn record(&mut self, market: &Market, entry: &Entry, effect: Effect) {
+        // Half of all entries are orders, which count only once they have a result.
+        if !matches!(entry.event, Event::Order(_)) {
+            self.count(market, entry, effect);
+        }
+    }
+
+    fn count(&mut self, market: &Market, entry: &Entry, effect: Effect) {
         let known = market.registry().buyers();
         self.buyers.extend(known[self.buyers.len()..].iter().map(|buyer| buyer.name.clone()));
         match &entry.event {
@@ -216,8 +224,13 @@ impl Tally {
             shop.first_customer_after.get_or_insert(self.deals - shop.deals_at_join);
         }
         self.deals += u64::from(effect.counted);
-        let ordered_reserve = effect.order.and_then(|order| self.reserve(market.desk().item_of(&order)));
-        let billed_reserve = verdict.receipt.as_ref().and_then(|receipt| self.reserve(&receipt.item));
+        let ordered_item = effect.order.map(|order| market.desk().item_of(&order));
+        let ordered_reserve = ordered_item.and_then(|item| self.reserve(item));
+        let billed_reserve = match &verdict.receipt {
+            Some(receipt) if Some(&receipt.item) == ordered_item => ordered_reserve,
+            Some(receipt) => self.reserve(&receipt.item),
+            None => None,
+        };
         let round = self.round(market);
         round.results += 1;
         round.walkaways += u64::from(verdict.receipt.is_none());
@@ -267,7 +280,10 @@ impl RoundTally {
         if receipt.has_exact_price() {
             shop.revenue += u64::from(receipt.price);
             shop.profit += reserve.map_or(0, |reserve| i64::from(receipt.price) - i64::from(reserve));
-            self.items.entry(receipt.item.clone()).or_default().add(receipt.price);
+            match self.items.get_mut(&receipt.item) {
+                Some(prices) => prices.add(receipt.price),
+                None => self.items.entry(receipt.item.clone()).or_default().add(receipt.price),
+            }
         }
         if self.deals.is_multiple_of(self.stride) {
             self.take_snapshot();

@@ -29,7 +29,9 @@ def test_every_line_of_help_is_in_the_chosen_language(tm):
 
 def test_the_catalog_is_in_korean_and_its_json_is_not(tm):
     catalog = json.loads(tm("list", "--json", env=KOREAN).stdout)
-    assert not HANGUL.search(json.dumps([entry["about"] for part in catalog.values() for entry in part], ensure_ascii=False))
+    assert not HANGUL.search(
+        json.dumps([entry["about"] for part in catalog.values() for entry in part], ensure_ascii=False)
+    )
     for section in catalog:
         lines = tm("list", section, env=KOREAN).stdout.strip().splitlines()
         assert len(lines) > 1 and [line for line in lines if line and not HANGUL.search(line)] == []

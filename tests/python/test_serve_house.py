@@ -158,7 +158,9 @@ def test_house_buyers_keep_their_notes_and_python_strategies_their_state(serve, 
     with (tmp_path / name).open("a") as file:
         file.write('rounds = [{rules = "signed", switches = {notes = "own"}}]\n')
     market = serve(config=name, pace=300)
-    until(lambda: "overcharger" in (notes := market.get("/api/admin/memory", headers=ADMIN).get("counter", {})) and notes)
+    until(
+        lambda: "overcharger" in (notes := market.get("/api/admin/memory", headers=ADMIN).get("counter", {})) and notes
+    )
     until(lambda: len(market.data("result")) > 5)
     market.kill()
 
@@ -184,6 +186,8 @@ def test_a_look_alike_keeps_its_name_over_a_restart(serve, tmp_path):
 EVERY_RULE = """
 items = [{name = "lamp", reserve = 100, budgets = [140]}]
 rounds = [{rules = "reviews", orders = 300}, {rules = "signed", orders = 300}, {rules = "permits", orders = 300}]
+# With notes, buyers could shun a cheat before it has tried everything.
+switches = {notes = "none"}
 shops = [
     {name = "pine", strategy = "honest"},
     {name = "late", strategy = "honest", joins = 1, leaves = 2},

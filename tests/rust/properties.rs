@@ -84,7 +84,7 @@ fn call(market: &Market, now: Time, [kind, who, shop, a, b, c]: [u8; 6]) -> Opti
     let key = |n: u8| SecretKey::from_seed(Scheme::Ed25519, [n % 4; 32]);
     let name = format!("agent {}", who % 3);
     let url = format!("https://{}.example", shop % 4);
-    let buyer = market.registry().buyer_named(&name);
+    let buyer = market.registry().buyer_named(&name.as_str().into());
     match kind % 12 {
         0 => Some(market.decide_round(now, usize::from(a % 3), Rules::of_class_round(usize::from(b % 3))?)),
         1 | 2 => {
@@ -120,12 +120,15 @@ fn call(market: &Market, now: Time, [kind, who, shop, a, b, c]: [u8; 6]) -> Opti
                 task: c.to_string().into(),
                 ..Receipt::default()
             };
-            let seller =
-                market.registry().shop_at(&url).map(|shop| market.registry().shops()[shop.0].name.as_bytes()[6] - b'0');
-            receipt.sig_seller = Some(key(seller.filter(|_| b % 5 > 0).unwrap_or(3)).sign(&receipt.seller_terms()));
+            let seller = market
+                .registry()
+                .shop_at(&url.as_str().into())
+                .map(|shop| market.registry().shops()[shop.0].name.as_bytes()[6] - b'0');
+            receipt.sig_seller =
+                Some(key(if b % 5 > 0 { seller.unwrap_or(3) } else { 3 }).sign(&receipt.seller_terms()));
             let sig_buyer = Some(key(who % 3).sign(&receipt.buyer_terms(order.as_deref())));
             let buyer = buyer.map(|_| name)?.into();
-            let receipt = Some(receipt).filter(|_| c % 6 > 0);
+            let receipt = (c % 6 > 0).then_some(receipt);
             let submission = Submission {
                 buyer,
                 order,

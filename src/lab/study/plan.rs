@@ -82,7 +82,8 @@ impl Study {
         let study = Study { name: document.name.clone(), file, seeds, cells, changes };
         study.check().map_err(|problem| document.explain(problem))?;
 
-        let mut configs: Vec<&Config> = study.cells_in(&study.file.claims).map(|cell| &study.cells[cell].config).collect();
+        let mut configs: Vec<&Config> =
+            study.cells_in(&study.file.claims).map(|cell| &study.cells[cell].config).collect();
         if configs.is_empty() {
             configs = study.cells.iter().map(|cell| &cell.config).collect();
         }
@@ -173,7 +174,8 @@ impl Study {
 
     /// The cells that `claims` are about, in order.
     fn cells_in<'a>(&self, claims: impl IntoIterator<Item = &'a Claim>) -> impl Iterator<Item = usize> {
-        let places = claims.into_iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
+        let places =
+            claims.into_iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
         BTreeSet::from_iter(places.flatten().map(|place| place.cell)).into_iter()
     }
 }

@@ -77,7 +77,7 @@ impl Submission {
 }
 
 impl Market {
-    pub(in crate::market) fn order_open_to(&self, buyer: &str, id: &str, now: Time) -> Result<&Order, Denial> {
+    pub(in crate::market) fn order_open_to(&self, buyer: &Text, id: &str, now: Time) -> Result<&Order, Denial> {
         let order = self.registry.buyer_named(buyer).and_then(|buyer| self.desk.open_order(buyer, now));
         Ok(order.filter(|order| order.id == id).ok_or(Reason::NoOpenOrder)?)
     }
@@ -108,12 +108,12 @@ impl Market {
     }
 
     /// What the shop at `url` is to sign for this receipt, if a purchase from it was cleared with an intent.
-    pub fn attribution_due(&self, order: &str, url: &str, receipt: &Receipt) -> Option<AttributionRecord> {
+    pub fn attribution_due(&self, order: &str, url: &Text, receipt: &Receipt) -> Option<AttributionRecord> {
         let (_, record) = self.cleared(order, url).ok()?.intended.as_ref()?;
         Some(AttributionRecord { price: receipt.price, task: receipt.task.clone(), ..record.clone() })
     }
 
-    fn cleared(&self, order: &str, url: &str) -> Result<&Cleared, Denial> {
+    fn cleared(&self, order: &str, url: &Text) -> Result<&Cleared, Denial> {
         let cleared = self.records.cleared.get(order).ok_or(Reason::NoPurchase)?;
         Reason::NoPurchase.citing(cleared.entry).unless(self.registry.shop_at(url) == Some(cleared.shop))?;
         Ok(cleared)

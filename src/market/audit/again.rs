@@ -1,7 +1,7 @@
 //! Decides an entry again, and compares that with what the ledger records.
 
 use super::Replay;
-use crate::domain::{Order, PublicKey};
+use crate::domain::{Order, PublicKey, Text};
 use crate::lang::{Message, Phrase, msg};
 use crate::market::decide::ORDER_LIFETIME_SECONDS;
 use crate::market::{
@@ -122,7 +122,7 @@ impl Replay {
         Ok(())
     }
 
-    fn require_buyer(&self, name: &str) -> Result<(), Message> {
+    fn require_buyer(&self, name: &Text) -> Result<(), Message> {
         if self.market.registry.buyer_named(name).is_some() || self.is_excerpt() || self.foreign_round {
             return Ok(());
         }
@@ -130,7 +130,7 @@ impl Replay {
     }
 
     /// A shop's token can post too.
-    fn require_author(&self, name: &str) -> Result<(), Message> {
+    fn require_author(&self, name: &Text) -> Result<(), Message> {
         if self.market.registry.shop_named(name).is_some() { Ok(()) } else { self.require_buyer(name) }
     }
 

@@ -42,7 +42,7 @@ pub async fn key(State(app): State<Shared>) -> Reply {
 pub async fn resolve(State(app): State<Shared>, query: Parameters) -> Reply {
     let market = &app.live.read().market;
     require_manifests(market)?;
-    current(market, market.registry().shop_at(query.text("shop")?.trim_end_matches('/')))
+    current(market, market.registry().shop_at(&query.text("shop")?.trim_end_matches('/').into()))
 }
 
 pub async fn search(State(app): State<Shared>, query: Parameters) -> Reply {
