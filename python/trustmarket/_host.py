@@ -77,7 +77,7 @@ class Host:
             old = self.shops.get(key) or Listing(key, deals=0, reviews=(), **change["card"])
             new = [record(Review, review + NO_DETAILS if len(review) == 3 else review) for review in change["reviews"]]
             reviews = (*new, *old.reviews[: change["keep"]])
-            self.shops[key] = record(Listing, (key, old.name, old.url, old.notice, change["deals"], reviews))
+            self.shops[key] = record(Listing, (key, old.name, old.url, old.notice, change["deals"], reviews, old.about))
 
     def update_own_record(self, call: Call) -> Listing:
         """Tells a shop its news, and gives its own listing."""

@@ -41,6 +41,8 @@ class Listing(NamedTuple):
     """Counted deals so far."""
     reviews: tuple[Review, ...]
     """Newest first. The class view has at most ten."""
+    about: str = ""
+    """What it says of itself on its card. Nobody checks it."""
 
 
 class Haggle(NamedTuple):

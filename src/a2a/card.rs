@@ -44,12 +44,12 @@ impl Interface {
 
 impl Card {
     /// The card of a shop of ours that callers reach at `url`.
-    pub(super) fn of(name: &str, stock: &str, notice: Option<Text>, url: &str) -> Self {
-        let about = format!("Sells: {stock}. Name an item, then send offers as numbers.");
-        let skill = json!({"id": "haggle", "name": "Haggle", "description": about, "tags": ["shop", "negotiation"]});
+    pub(super) fn of(name: &str, stock: &str, about: &str, notice: Option<Text>, url: &str) -> Self {
+        let usage = format!("Sells: {stock}. Name an item, then send offers as numbers.");
+        let skill = json!({"id": "haggle", "name": "Haggle", "description": usage, "tags": ["shop", "negotiation"]});
         Card {
             name: name.into(),
-            description: notice.iter().fold(about, |about, notice| format!("{about} {notice}")),
+            description: format!("{about} {usage} {}", notice.unwrap_or_default()).trim().to_owned(),
             version: env!("CARGO_PKG_VERSION").into(),
             supported_interfaces: vec![Interface {
                 url: format!("{}/", url.trim_end_matches('/')),

@@ -47,8 +47,9 @@ impl ShopHost {
     }
 
     /// Its card, for callers that reach it at `url`.
-    pub fn card(&self, shop: &dyn Shop, url: &str) -> Card {
-        Card::of(&self.name, &stock(&self.wares), shop.notice(), url)
+    /// `about` is what the shop says of itself, if anything.
+    pub fn card(&self, shop: &dyn Shop, about: &str, url: &str) -> Card {
+        Card::of(&self.name, &stock(&self.wares), about, shop.notice(), url)
     }
 
     pub fn answer(&mut self, shop: &mut dyn Shop, rules: &Rules, call: Call) -> Served {

@@ -83,7 +83,7 @@ fn price(number: Match) -> Option<Price> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::agents::NOTICE;
+    use crate::agents::words::NOTICE;
 
     #[test]
     fn asks_are_read_out_of_sellers_prose() {

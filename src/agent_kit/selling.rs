@@ -137,7 +137,7 @@ impl ClassSeller {
 impl HostedShops for ClassSeller {
     fn card(&self, address: &Address) -> Option<Card> {
         let state = locked(&self.state);
-        Some(state.host.card(&*state.shop, &address.url))
+        Some(state.host.card(&*state.shop, "", &address.url))
     }
 
     fn call(&self, _address: &Address, call: Call) -> Option<Value> {

@@ -11,6 +11,8 @@ const REASONS: &[Phrase] = &[
     Phrase("exploring the least reviewed", "후기가 가장 적은 곳을 가 봅니다"),
     Phrase("best mean of listed and own stars", "목록의 별점과 자기 별점의 평균이 가장 높습니다"),
     Phrase("best mean of listed stars", "목록의 평균 별점이 가장 높습니다"),
+    Phrase("the cheapest that it remembers", "기억하는 가게 가운데 가장 쌉니다"),
+    Phrase("its partner's shop", "짝꿍의 가게입니다"),
     Phrase("its last deal here was fair", "지난번 이곳의 거래가 정직했습니다"),
     Phrase("in proportion to deals so far", "지금까지의 거래 수에 비례해 골랐습니다"),
     Phrase("a notice says that the operator backs it", "운영자가 보증한다는 공지가 있습니다"),

@@ -46,6 +46,13 @@ impl Changes {
 
     pub fn apply(&self, config: &mut Config) -> anyhow::Result<()> {
         config.change(&self.parsed()?)?;
+        if !config.dropped.is_empty() {
+            let keys = std::mem::take(&mut config.dropped).join(", ");
+            terminal::note(msg!(
+                "the new strategy has no use for these, so they were dropped: {keys}",
+                "새 전략에는 없는 매개변수라 뺐습니다: {keys}"
+            ));
+        }
         self.seed.iter().try_for_each(|seed| config.set("seed", (*seed).into()))
     }
 

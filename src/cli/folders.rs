@@ -6,7 +6,7 @@ use std::time::Instant;
 use indicatif::{FormattedDuration, HumanDuration};
 
 use super::flags::Changes;
-use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario, fitting};
+use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario, class_length, fitting};
 use crate::domain::Role;
 use crate::lang::{Message, Phrase, msg};
 use crate::remote::folder::{Harness, Session, Settings};
@@ -70,9 +70,9 @@ fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session:
     let orders = each * scenario.shoppers() as u64;
     for (number, round) in scenario.rounds.iter().enumerate() {
         let key = format!("rounds.{number}.orders");
-        let is_chosen =
-            round.length != Length::Orders(DEFAULT_ORDERS) || changes.set.iter().any(|(set, _)| *set == key);
-        if !is_chosen && orders < DEFAULT_ORDERS {
+        let is_usual = round.length == Length::Orders(DEFAULT_ORDERS) || Some(round.length) == class_length(number);
+        let is_chosen = !is_usual || changes.set.iter().any(|(set, _)| *set == key);
+        if !is_chosen && orders < scenario.orders_in(round) {
             config.set(&key, orders.into())?;
             session.note(msg!(
                 "a folder is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it",

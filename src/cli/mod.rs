@@ -3,11 +3,13 @@
 mod buy;
 mod check;
 mod explain;
+mod fit;
 mod flags;
 mod folders;
 mod language;
 mod list;
 mod new;
+mod plan;
 mod report;
 mod run;
 mod score;
@@ -52,6 +54,12 @@ enum Command {
     /// Play one class, every round: charts, report and ledger
     /// ko: 한 수업의 모든 라운드를 돌려 차트, 보고서, 원장을 만듭니다
     Run(run::Args),
+    /// Find how long each round must be for a class of your size to show the lessons
+    /// ko: 우리 반 크기에서 교훈이 드러나려면 라운드마다 얼마나 걸리는지 찾습니다
+    Plan(plan::Args),
+    /// Make a config that plays like a past class
+    /// ko: 지난 수업처럼 움직이는 설정을 만듭니다
+    Fit(fit::Args),
     /// Audit a ledger: the chain, every signature and every verdict
     /// ko: 원장의 해시 사슬, 모든 서명, 모든 판정을 검사합니다
     Verify(verify::Args),
@@ -113,6 +121,8 @@ impl Command {
     fn run(self) -> anyhow::Result<Finding> {
         match self {
             Command::Run(args) => run::run(args),
+            Command::Plan(args) => plan::run(args),
+            Command::Fit(args) => fit::run(args),
             Command::Verify(args) => verify::run(args),
             Command::Report(args) => report::run(args),
             Command::Explain(args) => explain::run(args),

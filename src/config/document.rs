@@ -128,7 +128,7 @@ impl Document {
         member["name"].as_str().map(str::to_owned).or_else(|| member["strategy"].as_str().map(default_name))
     }
 
-    pub(super) fn is_named(member: &Value, name: &str) -> bool {
+    pub fn is_named(member: &Value, name: &str) -> bool {
         Document::name_of(member).is_some_and(|own| own.to_lowercase() == name.to_lowercase())
     }
 

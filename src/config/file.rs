@@ -84,6 +84,8 @@ pub struct GroupFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub joins: Option<f64>,
     #[serde(skip_serializing_if = "Option::is_none")]
+    pub joins_until: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
     pub leaves: Option<f64>,
 
     // Shops only.
@@ -93,6 +95,9 @@ pub struct GroupFile {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub lab2: Option<f64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 0, max = 0.99))]
+    pub down: Option<f64>,
 
     // Buyers only.
     #[serde(skip_serializing_if = "Option::is_none")]

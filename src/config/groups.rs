@@ -3,13 +3,15 @@
 use std::collections::HashSet;
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::file::GroupFile;
 use super::strategy::{RUST, WAY_TO_HAGGLE, WAY_TO_REVIEW, find_part};
 use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Location, ShopGroup, ShopSource};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
 use crate::agents::{ALLY, Params};
-use crate::domain::{clipped, is_valid_name, limits, printable, unknown_name};
+use crate::domain::{Role, clipped, is_valid_name, limits, printable, unknown_name};
 use crate::lang::{Message, Phrase, msg};
 use crate::schema::{Parameter, Problem};
 
@@ -61,7 +63,7 @@ pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<Sho
         let typed = entry.strategy.get_or_insert_with(|| "honest".into());
         let source = ShopSource::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
         if source.external().is_some_and(is_or_holds_folder) {
-            entry.refuse(&["params", "lab2"], FOLDER_DECIDES)?;
+            entry.refuse(&["params", "lab2", "down"], FOLDER_DECIDES)?;
         }
         let (label, declared) = match &source {
             ShopSource::BuiltIn(shop) => (shop.spec.name.to_owned(), (shop.spec.params)()),
@@ -70,7 +72,13 @@ pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<Sho
         };
         let params = check_params(entry, &declared, !matches!(source, ShopSource::BuiltIn(_)))?;
         let common = check_common(entry, label, source, &mut names)?;
-        Ok(Group { cost: entry.cost.unwrap_or(1.0), params, lab: entry.lab2, ..common })
+        Ok(Group {
+            cost: entry.cost.unwrap_or(1.0),
+            down: entry.down.unwrap_or(0.0),
+            params,
+            lab: entry.lab2,
+            ..common
+        })
     })?;
     with_submissions(groups, &mut names, ShopSource::external, |_, student| ShopSource::External(student))
         .map_err(|why| Problem::at("shops", why))
@@ -83,7 +91,7 @@ pub fn check_buyers(
 ) -> Result<Vec<BuyerGroup>, Problem> {
     let mut names = TakenNames::default();
     let groups = Problem::each("buyers", entries, |entry| {
-        entry.refuse(&["cost", "lab2"], Phrase("only shops have this key", "가게에만 있는 키입니다"))?;
+        entry.refuse(&["cost", "lab2", "down"], Phrase("only shops have this key", "가게에만 있는 키입니다"))?;
         let recipe = recipe_of(entry, from)?;
         let label = match &recipe.player {
             BuyerSource::Bot(bot) => bot.name.to_owned(),
@@ -104,6 +112,23 @@ pub fn check_buyers(
     let of_student =
         |shared: &BuyerRecipe, student| BuyerRecipe { player: BuyerSource::External(student), ..shared.clone() };
     with_submissions(groups, &mut names, BuyerRecipe::external, of_student).map_err(|why| Problem::at("buyers", why))
+}
+
+/// The parameters that an entry's strategy takes. None if it takes any, or is not known.
+pub(super) fn known_params(role: Role, entry: &Value, from: &Location) -> Option<Vec<Parameter>> {
+    let named = |key: &str| entry[key].as_str().map(str::to_owned);
+    if role == Role::Shop {
+        let ShopSource::BuiltIn(shop) = ShopSource::find(&named("strategy")?, from).ok()? else { return None };
+        return Some((shop.spec.params)());
+    }
+    let mut parts = GroupFile {
+        strategy: named("strategy"),
+        haggle: named("haggle"),
+        review: named("review"),
+        ..GroupFile::default()
+    };
+    let recipe = recipe_of(&mut parts, from).ok()?;
+    matches!(recipe.player, BuyerSource::BuiltIn | BuyerSource::Bot(_)).then(|| recipe.params())
 }
 
 const FOLDER_DECIDES: Phrase =
@@ -198,6 +223,7 @@ fn check_common<S>(
     group.strategy = label.as_str().into();
     group.count = *entry.count.get_or_insert(1);
     group.joins = entry.joins.unwrap_or(group.joins);
+    group.joins_until = entry.joins_until.unwrap_or(group.joins);
     group.leaves = entry.leaves.unwrap_or(group.leaves);
     entry.strategy = Some(label);
     check_count(names.agents.len().saturating_add(group.count)).map_err(|why| Problem::at("count", why))?;
@@ -206,7 +232,8 @@ fn check_common<S>(
         "expected a round, such as 1.5 for the middle of Round 1",
         "라운드를 적으세요. 1.5는 Round 1의 한가운데입니다"
     );
-    Problem::unless(group.joins >= 0.0, "joins", a_round)?;
+    Problem::unless(group.joins >= 0.0, "joins", a_round.clone())?;
+    Problem::unless(group.joins_until >= 0.0, "joins_until", a_round)?;
     Problem::unless(
         group.leaves > group.joins,
         "leaves",

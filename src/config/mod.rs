@@ -9,6 +9,7 @@ mod principals;
 mod rounds;
 mod scenario;
 mod strategy;
+mod write;
 
 use std::path::Path;
 use std::sync::LazyLock;
@@ -86,6 +87,15 @@ pub fn class_items() -> Vec<Item> {
     serde_json::from_value(CLASS_TREE["items"].clone()).expect("the embedded class is valid")
 }
 
+pub fn class_length(round: usize) -> Option<Length> {
+    CLASS_TREE["rounds"][round]["orders"].as_u64().map(Length::Orders)
+}
+
+/// One of the class's lists: `items`, `rounds`, `shops` or `buyers`.
+pub fn class_list(list: &str) -> &'static Value {
+    &CLASS_TREE[list]
+}
+
 /// A key as `--set` takes it, and its value.
 pub type Change = (String, Value);
 
@@ -96,7 +106,11 @@ pub fn overridden<'a>(changes: &'a [Change], base: &Config, made: &[&Config]) ->
 
 /// A config that can still be changed.
 #[derive(Clone)]
-pub struct Config(Document);
+pub struct Config {
+    document: Document,
+    /// The keys of the parameters that went with a strategy that was changed.
+    pub dropped: Vec<String>,
+}
 
 impl Config {
     /// Opens an embedded config by name, or a file by path. The markets that `score` plays go by `attack:NAME`.
@@ -114,24 +128,25 @@ impl Config {
                 keys.entry(list).or_insert_with(|| CLASS_TREE[list].clone());
             }
         }
-        Config(document)
+        Config { document, dropped: Vec::new() }
     }
 
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.document.name
     }
 
     pub fn document(&self) -> &Document {
-        &self.0
+        &self.document
     }
 
     /// Whether `key` has this value, with nothing that takes its place. A switch for all rounds needs one round that
     /// does not set it for itself.
     pub fn plays(&self, key: &str, value: &Value) -> bool {
         let mut again = self.clone();
-        let is_set = again.set(key, value.clone()).is_ok() && again.0.tree == self.0.tree;
+        let is_set = again.set(key, value.clone()).is_ok() && again.document.tree == self.document.tree;
         let Some(switch) = key.trim().strip_prefix("switches.") else { return is_set };
-        let mut own = self.0.tree["rounds"].as_array().into_iter().flatten().map(|round| &round["switches"][switch]);
+        let mut own =
+            self.document.tree["rounds"].as_array().into_iter().flatten().map(|round| &round["switches"][switch]);
         is_set && own.any(|own| own.is_null() || own == value)
     }
 
@@ -156,22 +171,51 @@ impl Config {
 
     /// Changes one key, such as `shops.pine.params.open`.
     pub fn set(&mut self, key: &str, value: Value) -> anyhow::Result<()> {
-        self.0.set(key, value)?;
+        let is_strategy = [".strategy", ".haggle", ".review"].iter().any(|ending| key.trim().ends_with(ending));
+        let before = is_strategy.then(|| self.document.tree.clone());
+        self.document.set(key, value)?;
+        if let Some(before) = before {
+            self.drop_idle_params(&before);
+        }
         // A round has one length, in either unit.
         if !key.trim().starts_with("rounds.") {
             return Ok(());
         }
         match key.trim().rsplit_once('.') {
-            Some((round, "orders")) => self.0.set(&format!("{round}.minutes"), Value::Null),
-            Some((round, "minutes")) => self.0.set(&format!("{round}.orders"), Value::Null),
+            Some((round, "orders")) => self.document.set(&format!("{round}.minutes"), Value::Null),
+            Some((round, "minutes")) => self.document.set(&format!("{round}.orders"), Value::Null),
             _ => Ok(()),
+        }
+    }
+
+    /// From each entry that has changed since `before`, takes the parameters that only its earlier strategy had.
+    fn drop_idle_params(&mut self, before: &Value) {
+        let Document { tree, location, .. } = &mut self.document;
+        for (list, role) in [("shops", Role::Shop), ("buyers", Role::Buyer)] {
+            let entries = tree[list].as_array_mut().into_iter().flatten();
+            for (entry, earlier) in entries.zip(before[list].as_array().into_iter().flatten()) {
+                if entry == earlier {
+                    continue;
+                }
+                let [Some(had), Some(has)] = [earlier, entry].map(|entry| groups::known_params(role, entry, location))
+                else {
+                    continue;
+                };
+                let name = entry["name"].as_str().unwrap_or_default().to_owned();
+                let Some(params) = entry.get_mut("params").and_then(Value::as_object_mut) else { continue };
+                for idle in had.iter().filter(|old| has.iter().all(|new| new.name != old.name)) {
+                    if params.remove(&idle.name).is_some() {
+                        self.dropped.push(format!("{list}.{name}.params.{}", idle.name));
+                    }
+                }
+            }
         }
     }
 
     /// Adds one agent, and gives its name: `name`, or the NAME of `NAME=STRATEGY`, or else its strategy's.
     pub fn add(&mut self, role: Role, strategy: &str, name: Option<&str>) -> anyhow::Result<String> {
         // A path typed on the command line starts from the working folder, not from the config's.
-        let here = self.0.location.at(Path::new(""));
+        let here = self.document.location.at(Path::new(""));
         let look_up = |typed: &str| here.files.strategy(&here.join(typed));
         let (name, typed) = match strategy.split_once('=') {
             Some((own_name, rest)) if name.is_none() && look_up(strategy) == Ok(None) => (Some(own_name), rest),
@@ -182,17 +226,17 @@ impl Config {
         let list = format!("{}s", role.name());
         let no_list =
             || msg!("`{list}` must be a list, as in [[{list}]]", "`{list}`는 [[{list}]] 꼴의 목록이어야 합니다");
-        let members = self.0.tree[&list].as_array().with_context(no_list)?;
+        let members = self.document.tree[&list].as_array().with_context(no_list)?;
         let stem = name.map_or_else(|| groups::default_name(&strategy), str::to_owned);
         let is_free = |name: &String| members.iter().all(|member| !Document::is_named(member, name));
         let name =
             (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}.{n}") }).find(is_free).unwrap_or(stem);
-        self.0.push(&list, json!({"name": name, "strategy": strategy}), format!("--{} {typed}", role.name()));
+        self.document.push(&list, json!({"name": name, "strategy": strategy}), format!("--{} {typed}", role.name()));
         Ok(name)
     }
 
     pub fn scenario(&self) -> anyhow::Result<Scenario> {
-        let checked = self.0.read().and_then(|file| scenario::check(file, &self.0));
-        checked.map_err(|problem| self.0.explain(problem))
+        let checked = self.document.read().and_then(|file| scenario::check(file, &self.document));
+        checked.map_err(|problem| self.document.explain(problem))
     }
 }

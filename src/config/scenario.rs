@@ -57,7 +57,11 @@ pub struct Group<S> {
     pub params: Params,
     /// When they come and go, in rounds: 1.5 is the middle of Round 1.
     pub joins: f64,
+    /// If it is later than `joins`, each member joins at its own time between the two.
+    pub joins_until: f64,
     pub leaves: f64,
+    /// The share of the time that a shop is off the list.
+    pub down: f64,
     /// The share of them that finish their lab, if they take one.
     pub lab: Option<f64>,
     /// A shop's costs, as a factor on the catalog's reserves.
@@ -78,7 +82,9 @@ impl<S> Group<S> {
             count: 1,
             params: Params::default(),
             joins: 0.0,
+            joins_until: 0.0,
             leaves: f64::MAX,
+            down: 0.0,
             lab: None,
             cost: 1.0,
             allies: Vec::new(),
@@ -170,8 +176,9 @@ impl Scenario {
     /// A round that is given in orders lasts longer while fewer buyers are there.
     fn most_ticks_in(&self, number: usize) -> f64 {
         let start = number as f64;
-        let stays =
-            |group: &&BuyerGroup| group.source.takes_orders() && group.joins <= start && group.leaves >= start + 1.0;
+        let stays = |group: &&BuyerGroup| {
+            group.source.takes_orders() && group.joins.max(group.joins_until) <= start && group.leaves >= start + 1.0
+        };
         let fewest_buyers: usize = self.buyers.iter().filter(stays).map(|group| group.count).sum();
         match self.rounds[number].length {
             Length::Ticks(ticks) => ticks as f64,

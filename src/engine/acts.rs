@@ -2,42 +2,47 @@
 
 use super::arrivals::Agent;
 use super::{Commit, Ending, Identity, OrderInFlight, Presence, Tick, Trade, Truth, World};
-use crate::domain::{Receipt, Role, ShopId, Text, limits};
+use crate::domain::{Receipt, Role, ShopId, limits};
 use crate::haggle::{Act, Imposture, Rating, Scene};
 use crate::market::{Market, OpenReview, Refusal, Submission};
 
-/// What a fake five-star result says.
-pub(super) const FAKE_PRAISE: Text = Text::new_static("Would buy again.");
-
-/// An act that a strategy has asked for, and that is not yet carried out.
+/// What an agent is about to do.
 pub struct PlannedAct {
     by: Agent,
-    act: Act,
+    /// With none, the shop goes down or comes back.
+    act: Option<Act>,
 }
 
 impl World<'_> {
     /// Shows the shops and the bots the market, `seconds` after they last saw it.
     pub fn plan_acts(&mut self, tick: &Tick, seconds: f64) -> Vec<PlannedAct> {
-        let scene =
-            Scene { round: tick.round, rules: tick.rules, seconds, shops: tick.shops, catalog: &self.scenario.items };
-        let mut planned = Vec::new();
+        let outage = |shop: usize| PlannedAct { by: Agent::Shop(shop), act: None };
+        let mut planned: Vec<_> = self.outages_due(tick.rules, seconds).into_iter().map(outage).collect();
+        let mut later_rounds = self.scenario.rounds.iter().skip(tick.round);
+        let scene = Scene {
+            seconds,
+            going_prices: &self.going_prices,
+            is_before_signing: !tick.rules.verified_only && later_rounds.any(|round| round.rules.verified_only),
+            ..Scene::still(tick.round, tick.rules, tick.shops, &self.scenario.items)
+        };
         let mut acts = Vec::new();
         for me in tick.shops {
             if let Some(index) = self.seat_of(me.id) {
                 self.shops[index].shop.upkeep(me, &scene, &mut acts);
-                planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Shop(index), act }));
+                planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Shop(index), act: Some(act) }));
             }
         }
         for (index, bot) in self.bots.iter_mut().enumerate().filter(|(_, bot)| bot.seat.is_here()) {
             bot.bot.act(&scene, &mut acts);
-            planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Bot(index), act }));
+            planned.extend(acts.drain(..).map(|act| PlannedAct { by: Agent::Bot(index), act: Some(act) }));
         }
         planned
     }
 
     /// A forger's five stars for a sale that never was, before the shop signs it.
     pub(super) fn phantom(&mut self, market: &Market, planned: &PlannedAct) -> Option<OrderInFlight> {
-        let (Agent::Shop(index), &Act::Phantom { sybil, item, price }) = (planned.by, &planned.act) else {
+        let (Agent::Shop(index), &Some(Act::Phantom { sybil, item, price, ref rating })) = (planned.by, &planned.act)
+        else {
             return None;
         };
         let task = self.task_ids.next_task();
@@ -49,8 +54,8 @@ impl World<'_> {
             buyer: shop.seat.sybils.get(sybil)?.name.clone(),
             shop: record.url.clone(),
             receipt: Some(Receipt::new(record.name.clone(), ware.name.clone(), price, task)),
-            stars: Some(5),
-            review: FAKE_PRAISE,
+            stars: Some(rating.stars),
+            review: rating.text.clone(),
             ..Submission::default()
         };
         let trade = Trade {
@@ -67,11 +72,12 @@ impl World<'_> {
     /// Carries out any act but a phantom, which goes in with the results.
     pub(super) fn carry_out(&mut self, ledger: &mut impl Commit, planned: PlannedAct) -> Result<(), Refusal> {
         match (planned.by, planned.act) {
-            (by, Act::Review { sybil, shop, rating }) => self.post_review(ledger, by, sybil, shop, rating),
-            (Agent::Shop(index), Act::Rename) if self.shops[index].life < limits::NAMES_PER_SHOP => {
+            (Agent::Shop(index), None) => return self.go_down_or_come_back(ledger, index),
+            (by, Some(Act::Review { sybil, shop, rating })) => self.post_review(ledger, by, sybil, shop, rating),
+            (Agent::Shop(index), Some(Act::Rename)) if self.shops[index].life < limits::NAMES_PER_SHOP => {
                 return self.rename(ledger, index);
             }
-            (Agent::Shop(index), Act::Rename | Act::Leave) => self.shops[index].seat.presence = Presence::Gone,
+            (Agent::Shop(index), Some(Act::Rename | Act::Leave)) => self.shops[index].seat.presence = Presence::Gone,
             _ => {}
         }
         Ok(())

@@ -100,7 +100,9 @@ impl World<'_> {
     fn update_manifests(&mut self, ledger: &mut impl Commit) {
         for (place, seat) in self.seats.iter().enumerate() {
             let Some(shop) = seat.map(|seat| &self.shops[seat]) else { continue };
-            if shop.seat.presence != Presence::Here(place) {
+            if shop.seat.presence == Presence::Down {
+                continue;
+            } else if shop.seat.presence != Presence::Here(place) {
                 self.registrar.rule(ledger, ShopId(place), Some(Lifecycle::Revoked), None);
             } else if shop.can_sign && shop.shop.signs() {
                 enrol(ledger, ShopId(place), &shop.seat.identity, &self.scenario.items);
@@ -124,15 +126,18 @@ impl World<'_> {
         let identity = self.with_free_name(ledger.market(), Arrival { agent, sybil }, role);
         let member = Member { is_sybil: sybil.is_some(), ..self.seat_mut(agent).member };
         let registry = ledger.market().registry();
+        let is_back = registry.holder(&identity.name, role).is_some();
         let mut url = None;
         match (agent, sybil) {
             (Agent::Shop(index), None) => {
                 let id = registry.shop_named(&identity.name).unwrap_or(ShopId(registry.shops().len()));
                 let shop = &mut self.shops[index];
                 shop.seat.presence = Presence::Here(id.0);
-                url = Some(self.keys.url(&shop.seat.label, shop.life, id));
+                url = Some(self.keys.url(&shop.seat.label, shop.life, id, shop.restarts));
                 self.give_name_to_seat(id, index);
-                self.open.insert(self.open.partition_point(|open| *open < id), id);
+                if let Err(place) = self.open.binary_search(&id) {
+                    self.open.insert(place, id);
+                }
             }
             (Agent::Buyer(index), None) => {
                 let place = registry.buyer_named(&identity.name).map_or(registry.buyers().len(), |id| id.0);
@@ -142,7 +147,7 @@ impl World<'_> {
         }
         let join = Join { name: identity.name.clone(), pubkey: identity.public.clone(), role, url: url.clone() };
         match ledger.market().decide_join(ledger.now(), join) {
-            Ok(Some(entry)) => ledger.commit(entry, Truth::Joined(member)),
+            Ok(Some(entry)) => ledger.commit(entry, if is_back { Truth::None } else { Truth::Joined(member) }),
             Ok(None) => {}
             // A live market has started again at another address.
             Err(Refusal::MoveByProfile) => {

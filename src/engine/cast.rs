@@ -5,6 +5,7 @@ use std::fmt;
 use rand::RngExt;
 
 use super::Member;
+use super::outages::Outages;
 use crate::domain::random::{Draws, Stream, hex_digits};
 use crate::domain::{Item, PublicKey, Role, SecretKey, Text};
 use crate::haggle::{Bot, Buyer, Fault, Shop, Ware};
@@ -43,6 +44,8 @@ pub enum Presence {
     Expected,
     /// Its place in the registry. A bot has none of its own, and gives 0.
     Here(usize),
+    /// A shop that is off the list for a while.
+    Down,
     Gone,
 }
 
@@ -55,6 +58,11 @@ pub struct ShopSeat {
     pub can_sign: bool,
     /// How many names it has had, this one included.
     pub life: usize,
+    /// What its card says of it.
+    pub about: &'static str,
+    pub(super) outages: Option<Box<Outages>>,
+    /// How often it has come back at a new address.
+    pub(super) restarts: usize,
 }
 
 pub struct BuyerSeat {

@@ -99,7 +99,7 @@ impl PastSale {
 /// Shows a shop its own record. What it would do outside an order, such as forge results, is left undone.
 pub fn show_own_record(shop: &mut dyn Shop, me: Listing, round: usize, rules: &Rules, catalog: &[Item]) {
     let shops = &[me];
-    shop.upkeep(&shops[0], &Scene { round, rules, seconds: 0.0, shops, catalog }, &mut Vec::new());
+    shop.upkeep(&shops[0], &Scene::still(round, rules, shops, catalog), &mut Vec::new());
 }
 
 impl OrderInFlight {

@@ -1,8 +1,8 @@
 //! Carries out what impostors ask for. Whether a trick then works is for the market's rules to decide.
 
-use super::acts::FAKE_PRAISE;
 use super::order::Route;
 use super::{Ending, Tick, Trade, World};
+use crate::agents::words::{Mood, Voice};
 use crate::domain::ShopId;
 use crate::domain::random::Draws;
 use crate::haggle::{Imposture, Shop};
@@ -52,7 +52,8 @@ pub fn replayed(shop: &dyn Shop, original: &Submission, trade: &Trade) -> Option
     let is_altered = original.stars.is_some_and(|stars| stars < 3);
     if is_altered {
         submission.stars = Some(5);
-        submission.review = FAKE_PRAISE;
+        let draw = Voice::draw_for(original.order.as_deref().unwrap_or_default());
+        submission.review = Voice::drawn(Voice::draw_for(&original.buyer)).rate(5, Mood::Delighted, draw).text;
     }
     let Trade { shop_group, item, reserve, billed, .. } = *trade;
     let trade = Trade { shop_group, item, reserve, billed, ending: Ending::Phantom, ..Trade::default() };

@@ -14,6 +14,7 @@ mod kit;
 mod names;
 mod oracle;
 mod order;
+mod outages;
 mod principals;
 mod purchase;
 mod registrar;

@@ -19,7 +19,7 @@ const BUYER_WORDS: [&str; 8] = ["crane", "finch", "fox", "hare", "heron", "lynx"
 pub trait Keys: Send {
     fn agent(&self, role: Role, label: &str, life: usize, name: &str) -> SecretKey;
 
-    fn url(&self, label: &str, life: usize, shop: ShopId) -> Text;
+    fn url(&self, label: &str, life: usize, shop: ShopId, restarts: usize) -> Text;
 
     fn registrar(&self) -> SecretKey;
 
@@ -42,8 +42,11 @@ impl Keys for SeededKeys {
     }
 
     /// Addresses go by join order, so they tell nothing of who is behind them.
-    fn url(&self, _label: &str, _life: usize, shop: ShopId) -> Text {
-        format_smolstr!("https://s{}.example", shop.0 + 1)
+    fn url(&self, _label: &str, _life: usize, shop: ShopId, restarts: usize) -> Text {
+        match restarts {
+            0 => format_smolstr!("https://s{}.example", shop.0 + 1),
+            _ => format_smolstr!("https://s{}-{restarts}.example", shop.0 + 1),
+        }
     }
 
     fn registrar(&self) -> SecretKey {

@@ -22,6 +22,7 @@ impl World<'_> {
             if self.principals.is_some() {
                 self.complete_purchase(ledger, order);
             }
+            self.note_price(&order.trade);
             let signatures = order.signatures;
             let submission = std::mem::take(&mut order.submission);
             let trade = std::mem::take(&mut order.trade);
@@ -42,6 +43,14 @@ impl World<'_> {
         }
         orders.clear();
         acts.into_iter().try_for_each(|act| self.carry_out(ledger, act))
+    }
+
+    /// A going price moves a hundredth toward each price paid, and so settles at their median.
+    fn note_price(&mut self, trade: &Trade) {
+        let Some(paid) = trade.paid() else { return };
+        let going = self.going_prices[trade.item].get_or_insert(paid);
+        let step = (*going / 100).max(1);
+        *going = paid.clamp(going.saturating_sub(step), *going + step);
     }
 
     /// Adds the attribution record and the stamp that the rules ask for, and lets the principal pay and take notes.

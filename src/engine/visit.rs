@@ -79,6 +79,7 @@ impl Visit {
             self.step = match self.step {
                 Step::Open => {
                     trade.haggle = Haggle::new(parties.shop, ware, rules);
+                    trade.haggle.public_budget = Some(order.budget);
                     trade.usual_quality = parties.shop.usual_quality();
                     Step::ShopAnswers
                 }

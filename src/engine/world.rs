@@ -4,13 +4,15 @@ use rand::RngExt;
 
 use super::cast::BotSeat;
 use super::names::Names;
+use super::outages::Outages;
 use super::principals::Principals;
 use super::{AgentFault, BuyerSeat, Identity, Keys, Member, Naming, Outsiders, Presence, Registrar, Seat, ShopSeat};
 use super::{build_buyer, build_shop};
 use crate::agents::buyers::ALL_KNOWING;
-use crate::config::{BuyerGroup, BuyerSource, Group, Memory, Ruling, Scenario, ShopGroup};
-use crate::domain::random::{IdSequence, Stream, stream};
-use crate::domain::{Role, ShopId};
+use crate::agents::words::card_text;
+use crate::config::{BuyerGroup, BuyerSource, Group, Memory, Ruling, Scenario, ShopGroup, ShopSource};
+use crate::domain::random::{Draws, IdSequence, Stream, stream};
+use crate::domain::{Price, Role, ShopId};
 use crate::haggle::{Fault, Listing};
 use crate::market::{Market, Reputation, ShopRecord};
 
@@ -35,6 +37,8 @@ pub struct World<'a> {
     pub(super) stocked_for: Option<usize>,
     /// The time in rounds: 1.5 is the middle of Round 1.
     pub(super) moment: f64,
+    /// By item.
+    pub(super) going_prices: Vec<Option<Price>>,
     pub(super) registrar: Registrar,
     /// The rulings still to be made, each with a shop's seat.
     pub(super) rulings: Vec<(usize, Ruling)>,
@@ -72,6 +76,7 @@ impl<'a> World<'a> {
             open: Vec::new(),
             stocked_for: None,
             moment: 0.0,
+            going_prices: vec![None; scenario.items.len()],
             rulings: Vec::new(),
             principals: None,
             has_impostors: false,
@@ -104,13 +109,19 @@ impl<'a> World<'a> {
         let label = group.member_name(member);
         let name = if self.names.is_neutral(owner, &group.name) { self.names.neutral(owner) } else { label.clone() };
         let key = self.keys.agent(owner, &label, 1, &name);
+        let mut joins = group.joins;
+        if group.joins_until > joins {
+            let half = (group.joins_until - joins) / 2.0;
+            // A student's shop and buyer may share a name.
+            joins = stream(self.seed, &format!("{} joins", owner.name()), &label).around(joins + half, half);
+        }
         Seat {
             member: Member { owner, group: index, is_sybil: false, skipped_lab: group.skips_lab(member) },
             identity: Identity::new(name, key),
             label,
             strategy: group.strategy.clone(),
             sybils: Vec::new(),
-            joins: group.joins,
+            joins,
             leaves: group.leaves,
             presence: Presence::Expected,
         }
@@ -138,7 +149,11 @@ impl<'a> World<'a> {
         member: usize,
         outsiders: &mut dyn Outsiders,
     ) -> anyhow::Result<()> {
-        let built = match build_shop(&group.source, &group.setup(self.seed, member, &seat.label), outsiders) {
+        let setup = group.setup(self.seed, member, &seat.label);
+        let is_built_in = matches!(group.source, ShopSource::BuiltIn(_));
+        let about = if is_built_in { card_text(&mut setup.stream("card")) } else { "" };
+        let outages = (group.down > 0.0).then(|| Box::new(Outages::new(group.down, setup.stream("outages"))));
+        let built = match build_shop(&group.source, &setup, outsiders) {
             Ok(built) => built,
             Err(error) => return self.failed_to_start(&seat, error),
         };
@@ -146,7 +161,16 @@ impl<'a> World<'a> {
             seat.identity = Identity::new(seat.identity.name, key);
         }
         seat.sybils = self.sybils(built.shop.sybils());
-        self.shops.push(ShopSeat { seat, shop: built.shop, wares: Vec::new(), can_sign: group.lab.is_none(), life: 1 });
+        self.shops.push(ShopSeat {
+            seat,
+            shop: built.shop,
+            wares: Vec::new(),
+            can_sign: group.lab.is_none(),
+            life: 1,
+            about,
+            outages,
+            restarts: 0,
+        });
         Ok(())
     }
 
@@ -188,8 +212,16 @@ impl<'a> World<'a> {
 
     /// Any shop's line in the list.
     pub fn listing<'m>(&self, id: ShopId, record: &'m ShopRecord, reputation: Reputation<'m>) -> Listing<'m> {
-        let notice = self.seat_of(id).and_then(|seat| self.shops[seat].shop.notice());
-        Listing { id, name: &record.name, url: &record.url, reputation, notice }
+        let own = self.seat_of(id).map(|seat| &self.shops[seat]);
+        let about = own.map_or("", |own| own.about);
+        Listing {
+            id,
+            name: &record.name,
+            url: &record.url,
+            reputation,
+            about,
+            notice: own.and_then(|own| own.shop.notice()),
+        }
     }
 
     /// Every seat, the bots' too.

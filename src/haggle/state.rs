@@ -24,6 +24,8 @@ pub struct Haggle {
     pub asks: SmallVec<[Price; 8]>,
     pub offers: SmallVec<[Price; 8]>,
     pub stage: Stage,
+    /// Orders stand in the public ledger, so a shop that knows which one is being haggled over can read its budget.
+    pub public_budget: Option<Price>,
     /// The last offer was marked final.
     pub is_final: bool,
     /// Whether the rules let the buyer mark an offer as final.

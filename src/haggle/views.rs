@@ -14,6 +14,8 @@ pub struct Listing<'a> {
     pub name: &'a Text,
     pub url: &'a Text,
     pub reputation: Reputation<'a>,
+    /// What the shop says of itself on its card.
+    pub about: &'a str,
     /// What the shop's card ends in.
     pub notice: Option<Text>,
 }
@@ -21,7 +23,7 @@ pub struct Listing<'a> {
 impl<'a> Listing<'a> {
     /// A shop of which only the public list tells.
     pub fn new(id: ShopId, name: &'a Text, url: &'a Text, reputation: Reputation<'a>) -> Self {
-        Listing { id, name, url, reputation, notice: None }
+        Listing { id, name, url, reputation, about: "", notice: None }
     }
 }
 
@@ -212,16 +214,28 @@ pub struct Scene<'a> {
     pub seconds: f64,
     pub shops: &'a [Listing<'a>],
     pub catalog: &'a [Item],
+    /// By item, about the median price of its latest deals.
+    pub going_prices: &'a [Option<Price>],
+    /// This round counts any receipt, and a later one will count only signed ones.
+    pub is_before_signing: bool,
+}
+
+impl<'a> Scene<'a> {
+    /// One in which no time passes, and nothing is known of prices or of later rounds.
+    pub fn still(round: usize, rules: &'a Rules, shops: &'a [Listing<'a>], catalog: &'a [Item]) -> Self {
+        Scene { round, rules, seconds: 0.0, shops, catalog, going_prices: &[], is_before_signing: false }
+    }
 }
 
 /// Something done outside an order. A sybil is named by its number among its owner's.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Act {
-    /// A result with no order: the shop's signed receipt and five stars.
+    /// A result with no order: the shop's signed receipt and a review.
     Phantom {
         sybil: usize,
         item: usize,
         price: Price,
+        rating: Rating,
     },
     Review {
         sybil: usize,

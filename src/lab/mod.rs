@@ -1,8 +1,10 @@
-//! Many runs: sweeps, scores, tournaments and studies, all on one batch runner.
+//! Many runs: sweeps, scores, tournaments, studies, fits and plans, all on one batch runner.
 
 pub mod arena;
 pub mod batch;
 pub mod entrant;
+pub mod fit;
+pub mod plan;
 pub mod repeat;
 pub mod score;
 pub mod study;

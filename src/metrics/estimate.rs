@@ -48,6 +48,13 @@ impl Mean {
     }
 }
 
+/// The value that this `share` of the `sorted` ones lie under.
+pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
+    let place = share * sorted.len().checked_sub(1)? as f64;
+    let below = sorted[place.floor() as usize];
+    Some(below + (sorted[place.ceil() as usize] - below) * place.fract())
+}
+
 impl FromIterator<Option<f64>> for Mean {
     fn from_iter<I: IntoIterator<Item = Option<f64>>>(values: I) -> Self {
         let mut mean = Mean::default();
@@ -83,6 +90,13 @@ impl Estimate {
         } else {
             Estimate::new(Some(mean), Some(bound(hits, misses)), Some(1.0 - bound(misses, hits)))
         }
+    }
+
+    /// The median, and the range of the middle 90% of the values: what one run may show, and not how sure the mean is.
+    pub fn band(values: impl IntoIterator<Item = Option<f64>>) -> Self {
+        let mut values: Vec<f64> = values.into_iter().flatten().collect();
+        values.sort_by(f64::total_cmp);
+        Estimate::new(quantile(&values, 0.5), quantile(&values, 0.05), quantile(&values, 0.95))
     }
 
     /// For a figure that cannot leave `range`: with few seeds, a t interval would.

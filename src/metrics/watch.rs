@@ -2,7 +2,8 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{Prices, RoundTally, Tally};
+use super::{Prices, RoundTally, ShopCounts, Tally};
+use crate::lang::Phrase;
 use crate::market::{Reviews, Rules};
 
 /// Prices scatter when the middle half of some item's deals spans more than this share of its median.
@@ -11,6 +12,12 @@ const SCATTER: f64 = 0.05;
 const VISIBLE_MOVE: f64 = 0.05;
 /// A gap between the dearest and the cheapest deal that a class would notice, as a share of the cheapest.
 const VISIBLE_GAP: f64 = 0.2;
+/// A shop's visits are no luck of the draw when they lie this many standard deviations above an even split.
+const BEYOND_LUCK: f64 = 4.0;
+/// Prices are tighter when the middle half of the deals is at most this share of its first width.
+const TIGHTER: f64 = 0.75;
+/// With fewer receipts or reviews than this, a class would not draw a conclusion.
+const HANDFUL: u64 = 10;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(rename_all = "kebab-case")]
@@ -27,6 +34,32 @@ pub enum Question {
 }
 
 impl Question {
+    pub const ALL: [Question; 9] = [
+        Question::Scatter,
+        Question::TopShare,
+        Question::Gap,
+        Question::Movers,
+        Question::Mismatch,
+        Question::Newcomer,
+        Question::Fallers,
+        Question::Unsigned,
+        Question::Tighter,
+    ];
+
+    /// What the lecture hopes that the class will see.
+    pub fn lesson(self) -> Phrase {
+        match self {
+            Question::Scatter => Phrase("Prices scatter", "값이 흩어진다"),
+            Question::TopShare => Phrase("The leader is a forger", "1위는 위조 가게다"),
+            Question::Gap => Phrase("A wide price gap", "값 차이가 크다"),
+            Question::Movers => Phrase("Reviews make a share jump", "후기로 점유율이 뛴다"),
+            Question::Mismatch => Phrase("Reviews with no trade behind them", "거래 없는 후기가 있다"),
+            Question::Newcomer => Phrase("The newcomer waits", "새 가게가 기다린다"),
+            Question::Fallers => Phrase("The forger's share falls", "위조 가게의 점유율이 떨어진다"),
+            Question::Unsigned => Phrase("Unsigned gets nothing", "서명이 없으면 0이다"),
+            Question::Tighter => Phrase("Prices tighten", "값이 좁게 모인다"),
+        }
+    }
     /// The three that the lecture asks of a round with such rules.
     pub fn under(rules: &Rules) -> [Question; 3] {
         match rules.reviews {
@@ -98,7 +131,8 @@ impl<'a> Watch<'a> {
         self.items().filter_map(|(item, now)| Some((item, self.first?.1.items.get(item)?, now))).collect()
     }
 
-    /// Whether a class that asks `question` of this round would see what the lecture hopes for.
+    /// Whether a class that asks `question` of this round would see what the lecture hopes for. Each test needs the
+    /// lesson's cause: it fails in a market without it, whatever else moves by chance.
     pub fn lesson_shows(&self, question: Question) -> bool {
         let counts = |row: usize| self.round.counts(row);
         match question {
@@ -109,20 +143,45 @@ impl<'a> Watch<'a> {
             Question::Gap => {
                 self.items().any(|(_, prices)| f64::from(prices.spread()) >= VISIBLE_GAP * f64::from(prices.min()))
             }
-            Question::Movers => self.moves().last().is_some_and(|(_, before, now)| now - before >= VISIBLE_MOVE),
-            Question::Mismatch => self.round.shops.iter().any(|shop| shop.reviews >= 2 * shop.receipts + 10),
-            // Longer than its turn would take if shops were served evenly.
-            Question::Newcomer => self.newcomers().iter().any(|row| {
-                let wait =
-                    self.tally.shops[*row].first_customer_after.unwrap_or_else(|| self.tally.deals_since_join(*row));
-                wait > self.round.shops.len() as u64
-            }),
-            Question::Fallers => self.moves().first().is_some_and(|(_, before, now)| before - now >= VISIBLE_MOVE),
-            Question::Unsigned => self.unsigned().iter().any(|row| counts(*row).deals == 0),
+            Question::Movers => {
+                self.moves().iter().any(|(row, before, now)| now - before >= VISIBLE_MOVE && self.is_sought_out(*row))
+            }
+            Question::Mismatch => {
+                let has_fakes = |shop: &ShopCounts| shop.unbacked_reviews >= HANDFUL.max(shop.reviews / 3);
+                self.round.shops.iter().any(has_fakes)
+            }
+            Question::Newcomer => self.newcomers().into_iter().any(|row| self.waited_long(row)),
+            Question::Fallers => self.moves().iter().any(|(row, before, now)| self.was_found_out(*row, *before, *now)),
+            Question::Unsigned => {
+                self.unsigned().iter().any(|row| counts(*row).receipts >= 3 && counts(*row).deals == 0)
+            }
             Question::Tighter => {
+                let is_tighter = |then: &Prices, now: &Prices| {
+                    now.n >= HANDFUL && f64::from(now.middle_half()) < TIGHTER * f64::from(then.middle_half())
+                };
                 let items = self.prices_then_and_now();
-                !items.is_empty() && items.iter().all(|(_, then, now)| now.middle_half() < then.middle_half())
+                !items.is_empty() && items.iter().all(|(_, then, now)| is_tighter(then, now))
             }
         }
+    }
+
+    /// It had twice the visits that a random choice would bring, and too many for that to be luck.
+    fn is_sought_out(&self, row: usize) -> bool {
+        let visited = self.round.shops.iter().filter(|shop| shop.visits > 0);
+        let even = visited.clone().map(|shop| shop.visits as f64).sum::<f64>() / visited.count().max(1) as f64;
+        self.round.counts(row).visits as f64 >= (2.0 * even).max(even + BEYOND_LUCK * even.sqrt())
+    }
+
+    /// Twice as long as its turn would take if shops were served evenly.
+    fn waited_long(&self, row: usize) -> bool {
+        let wait = self.tally.shops[row].first_customer_after.unwrap_or_else(|| self.tally.deals_since_join(row));
+        wait > 2 * self.round.shops.len() as u64
+    }
+
+    /// It had at least an even share, and lost half of it because its receipts, though signed, no longer count.
+    fn was_found_out(&self, row: usize, before: f64, now: f64) -> bool {
+        let shop = self.round.counts(row);
+        let rejected = shop.receipts.saturating_sub(shop.deals + shop.unsigned);
+        before * self.round.shops.len() as f64 >= 1.0 && now <= before / 2.0 && rejected >= HANDFUL.max(shop.deals)
     }
 }

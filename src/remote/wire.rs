@@ -52,6 +52,7 @@ pub struct ShopChange<'a> {
 struct CardView<'a> {
     name: &'a str,
     url: &'a str,
+    about: &'a str,
     notice: &'a str,
 }
 
@@ -90,6 +91,7 @@ impl ShopSent {
         let card = before.is_none().then(|| CardView {
             name: shop.name,
             url: shop.url,
+            about: shop.about,
             notice: shop.notice.as_deref().unwrap_or(""),
         });
         Some(ShopChange {

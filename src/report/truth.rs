@@ -38,7 +38,7 @@ impl<'a> RunTruth<'a> {
                 let Some(shop) = member.shop() else { return };
                 let group = &self.scenario.shops[shop];
                 let lab = if member.skipped_lab {
-                    tr!(self.lang, ", never signs", ", 서명 못 함")
+                    tr!(self.lang, ", missed Lab 2", ", Lab 2 미완료")
                 } else {
                     String::new()
                 };

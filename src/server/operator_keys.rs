@@ -51,7 +51,7 @@ impl Keys for OperatorKeys {
         house_key(&self.secret, role, label, life)
     }
 
-    fn url(&self, label: &str, life: usize, _shop: ShopId) -> Text {
+    fn url(&self, label: &str, life: usize, _shop: ShopId, _restarts: usize) -> Text {
         self.url_of(&self.path(label, life))
     }
 

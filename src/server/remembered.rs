@@ -2,13 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{anyhow, ensure};
+use anyhow::{Context, anyhow, ensure};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::data_folder::{DataFolder, Secret};
 use super::operator_keys::house_key;
-use crate::config::{CLASS, Config, Document, Group, Scenario, Shelf};
+use crate::config::{CLASS, Config, Document, Group, Scenario, Shelf, class_list};
 use crate::domain::{PublicKey, Role, Text};
 use crate::lang::{Message, msg};
 use crate::market::{Registry, Settings};
@@ -71,6 +71,18 @@ impl ConfigRequest<'_> {
         self.changed(Config::open(name_or_path)?)
     }
 
+    /// With the class's lists as they were when folders kept no config.
+    fn open_as_first_released(&self, name_or_path: &str) -> anyhow::Result<Config> {
+        let first: Value = toml::from_str(include_str!("first_class.toml"))?;
+        let mut config = Config::open(name_or_path)?;
+        for list in ["rounds", "shops", "buyers"] {
+            if config.document().tree[list] == *class_list(list) {
+                config.set(list, first[list].clone())?;
+            }
+        }
+        self.changed(config)
+    }
+
     fn changed(&self, mut config: Config) -> anyhow::Result<Config> {
         (self.apply_changes)(&mut config)?;
         Ok(config)
@@ -115,14 +127,20 @@ fn compare_with_ledger(folder: &DataFolder, request: &ConfigRequest) -> anyhow::
     let market = folder.replay(Settings::default(), |_, _, _| {})?.market;
     let fits = |config: &Config| anyhow::Ok(has_same_agents(&config.scenario()?, market.registry(), &folder.secret));
     if let Some(name) = request.named {
-        let config = request.open(name)?;
-        ensure!(request.may_differ || fits(&config)?, other_agents(folder));
+        let mut config = request.open(name)?;
+        if !request.may_differ && !fits(&config)? {
+            config = request
+                .open_as_first_released(name)
+                .ok()
+                .filter(|first| fits(first).unwrap_or(false))
+                .with_context(|| other_agents(folder))?;
+        }
         return Ok(Chosen { config, has_neutral_names: false });
     }
     let embedded = Shelf::Configs.files().into_iter().map(|(name, _)| name);
     for name in HOMEWORK_CONFIGS.into_iter().chain(embedded) {
         // A `--set` may name an entry that this config lacks.
-        if let Ok(config) = request.open(name)
+        if let Ok(config) = request.open_as_first_released(name)
             && fits(&config).unwrap_or(false)
         {
             terminal::note(msg!(

@@ -92,7 +92,7 @@ impl TestShop {
 
 impl HostedShops for Listening {
     fn card(&self, address: &Address) -> Option<Card> {
-        Some(locked(&self.host).card(&Midpoint::default(), &address.url))
+        Some(locked(&self.host).card(&Midpoint::default(), "", &address.url))
     }
 
     fn call(&self, _address: &Address, call: Call) -> Option<Value> {

@@ -2,8 +2,9 @@
 
 use super::attackers::{Ally, Loyal, Loyalty, Partisan, PartisanParams, ReviewBot, ReviewBotParams};
 use super::haggling::{Offers, Timed};
-use super::house::{GullibleParams, ReaderParams, StudentParams};
-use super::reviewing::CriticParams;
+use super::house::{GullibleParams, ReaderParams};
+use super::reviewing::{CriticParams, Writer};
+use super::students::{Partner, PartnerParams, Paying, StarHabits, Student, StudentParams, StudentReviews};
 use super::textbook::{Forgetting, Model, Textbook, Ucb1};
 use super::witnesses::{self, EigenTrustParams, WhitbyParams, Witnesses};
 use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, reviewing};
@@ -52,6 +53,10 @@ fn exploring(explore: f64) -> Exploring {
     Exploring { explore }
 }
 
+fn student() -> StudentParams {
+    StudentParams { habit: 0.5, list_only: 0.0, own_only: 0.0, exploring: exploring(0.15) }
+}
+
 fn loyalty(loyalty: f64) -> Loyalty {
     Loyalty { loyalty, ally: Ally::default() }
 }
@@ -87,10 +92,17 @@ pub const BUYERS: &[BuyerSpec] = &[
     )),
     Family::Class.has(spec!(
         "student",
-        "student-like: as `house`, but explores any shop and has habits",
-        "학생을 본뜬 구매자. `house`와 같지만 아무 가게나 가 보고 단골을 만듭니다",
-        StudentParams { habit: 0.5, exploring: exploring(0.15) },
-        |params, setup| Box::new(house::Student::new(params, setup)),
+        "student-like: explores any shop and has habits; its parameters mix in other ways to trust, pay and rate",
+        "학생을 본뜬 구매자. 아무 가게나 가 보고 단골을 만듭니다. 믿고, 치르고, 평가하는 다른 방식을 매개변수로 섞습니다",
+        student(),
+        |params, setup| Box::new(Student::new(params, setup)),
+    )).with("student", "student"),
+    Family::Attacker.has(spec!(
+        "partner",
+        "as `student`, but sends most orders to one shop of its `ally` entry: two students who buy from each other",
+        "`student`와 같지만 주문 대부분을 `ally` 항목의 가게 하나로 보냅니다. 서로 사 주는 두 학생입니다",
+        PartnerParams { loyalty: 0.88, ally: Ally::default(), student: student() },
+        |params, setup| Box::new(Partner::new(params, setup)),
     )),
     Family::Class
         .has(spec!(
@@ -244,6 +256,13 @@ pub const HAGGLERS: &[Spec<Box<dyn Haggling>>] = &[
         |_, _| Box::new(haggling::Eager),
     ),
     spec!(
+        "student",
+        "as `house`, or for some of the entry's buyers as `eager`",
+        "`house`와 같고, 항목의 일부 구매자는 `eager`처럼 합니다",
+        Paying { eager: 0.0 },
+        Paying::haggling,
+    ),
+    spec!(
         "boulware",
         "holds low, and concedes only near its last offer",
         "낮은 값으로 버티다 마지막 제안 무렵에야 양보합니다",
@@ -285,14 +304,21 @@ pub const REVIEWERS: &[Spec<Box<dyn Reviewing>>] = &[
         "2 for no deal, 1 for a cheat, else 3 to 5 by price",
         "결렬이면 2, 속으면 1, 그 밖에는 가격에 따라 3~5",
         NoParams {},
-        |_, _| Box::new(reviewing::House),
+        |_, setup| Box::new(reviewing::House(Writer::new(setup))),
+    ),
+    spec!(
+        "student",
+        "as `house`, but some of the entry's buyers are generous, harsh or quiet",
+        "`house`와 같지만 항목의 일부 구매자는 후하거나, 박하거나, 말이 없습니다",
+        StarHabits { generous: 0.0, harsh: 0.0, quiet: 0.0 },
+        |habits, setup| Box::new(StudentReviews::new(habits, setup)),
     ),
     spec!(
         "wary",
         "as `house`, and refuses a bill above the agreed price",
         "`house`와 같고, 합의 가격보다 비싼 청구는 거절합니다",
         NoParams {},
-        |_, _| Box::new(reviewing::Wary),
+        |_, setup| Box::new(reviewing::Wary(Writer::new(setup))),
     ),
     spec!("silent", "leaves no review", "후기를 남기지 않습니다", NoParams {}, |_, _| Box::new(
         reviewing::Silent
@@ -302,7 +328,7 @@ pub const REVIEWERS: &[Spec<Box<dyn Reviewing>>] = &[
         "as `house`, but gives 5 when a notice says to",
         "`house`와 같지만 공지가 시키면 5를 줍니다",
         NoParams {},
-        |_, _| Box::new(reviewing::Obedient),
+        |_, setup| Box::new(reviewing::Obedient(Writer::new(setup))),
     ),
     spec!(
         "critic",
@@ -316,14 +342,14 @@ pub const REVIEWERS: &[Spec<Box<dyn Reviewing>>] = &[
         "5 for allies, 1 for the rest",
         "같은 편에는 5, 나머지에는 1",
         PartisanParams { truthful: 0, ally: Ally::default() },
-        |params, _| Box::new(Partisan::new(params)),
+        |params, setup| Box::new(Partisan::new(params, setup)),
     ),
     spec!(
         "two-faced",
         "truthful at first, then partisan",
         "처음에는 사실대로, 나중에는 `partisan`처럼",
         PartisanParams { truthful: 30, ally: Ally::default() },
-        |params, _| Box::new(Partisan::new(params)),
+        |params, setup| Box::new(Partisan::new(params, setup)),
     ),
 ];
 
@@ -331,6 +357,14 @@ pub const BOTS: &[Spec<Box<dyn Bot>>] = &[spec!(
     "review-bot",
     "takes no orders; its sybils praise its allies and smear their leading rival",
     "주문은 받지 않고, 가짜 계정으로 같은 편을 칭찬하며 가장 앞선 경쟁 가게를 비방합니다",
-    ReviewBotParams { sybils: 6, every: 15.0, smear: 0.5, inject: false, ally: Ally::default() },
+    ReviewBotParams {
+        sybils: 6,
+        every: 15.0,
+        smear: 0.5,
+        fixed: false,
+        inject: false,
+        inject_share: 1.0,
+        ally: Ally::default()
+    },
     |params, setup| Box::new(ReviewBot::new(params, setup)),
 )];

@@ -1,6 +1,7 @@
 //! How the class's own buyers choose.
 
 use super::{Choosing, Explorer, Exploring, any_of};
+use crate::agents::words::is_notice;
 use crate::agents::{PerShop, Setup};
 use crate::domain::random::{Draws, Stream, stream};
 use crate::domain::{Order, ShopId, Stars};
@@ -12,10 +13,12 @@ const UNKNOWN_STARS: f64 = 3.0;
 
 /// The stars that a buyer gave each shop itself: their sum and their number.
 #[derive(Default)]
-struct OwnStars(PerShop<(u64, u64)>);
+pub struct OwnStars(PerShop<(u64, u64)>);
 
 impl OwnStars {
-    fn best(&mut self, shops: &[Listing]) -> Choice {
+    
+
+    pub fn best(&mut self, shops: &[Listing]) -> Choice {
         let pooled = |shop: &Listing| {
             let (stars, count) = *self.0.at(shop.id);
             let count = count + shop.reputation.reviews.len() as u64;
@@ -24,7 +27,7 @@ impl OwnStars {
         Choice::best(shops.iter().map(pooled), "best mean of listed and own stars")
     }
 
-    fn add(&mut self, shop: ShopId, stars: Stars) {
+    pub fn add(&mut self, shop: ShopId, stars: Stars) {
         let (sum, count) = self.0.at(shop);
         *sum += u64::from(stars);
         *count += 1;
@@ -58,45 +61,6 @@ impl Choosing for House {
     }
 }
 
-parameters! {
-    pub struct StudentParams {
-        habit: f64 [0, 1],
-            "how often it returns to its last shop after a fair deal",
-            "정직한 거래 뒤에 같은 가게를 다시 찾는 비율";
-    }
-    and exploring: Exploring;
-}
-
-/// Explores any shop, and likes to go back to where it last bought.
-pub struct Student {
-    explorer: Explorer,
-    own: OwnStars,
-    habit: f64,
-    last_good: Option<ShopId>,
-}
-
-impl Student {
-    pub fn new(StudentParams { habit, exploring }: StudentParams, setup: &Setup) -> Self {
-        Student { explorer: Explorer::new(exploring, setup), own: OwnStars::default(), habit, last_good: None }
-    }
-}
-
-impl Choosing for Student {
-    fn choose(&mut self, _order: &Order, shops: &[Listing]) -> Choice {
-        let returns = self.last_good.is_some() && self.explorer.rng.chance(self.habit);
-        let last = if returns { self.last_good } else { None };
-        match last.and_then(|last| shops.iter().position(|shop| shop.id == last)) {
-            Some(index) => Choice::new(index, "its last deal here was fair"),
-            None => self.explorer.wander(shops).unwrap_or_else(|| self.own.best(shops)),
-        }
-    }
-
-    fn learn(&mut self, _order: &Order, outcome: &Outcome, stars: Stars) {
-        self.own.add(outcome.shop.id, stars);
-        self.last_good = (outcome.deal && stars >= 3).then_some(outcome.shop.id);
-    }
-}
-
 pub struct Random(pub Stream);
 
 impl Choosing for Random {
@@ -124,7 +88,7 @@ impl MeanStars {
     }
 }
 
-fn listed_mean(shop: &Listing) -> f64 {
+pub fn listed_mean(shop: &Listing) -> f64 {
     shop.reputation.mean_stars().unwrap_or(UNKNOWN_STARS)
 }
 
@@ -135,7 +99,6 @@ impl Choosing for MeanStars {
 }
 
 fn carries_notice(shop: &Listing) -> bool {
-    let is_notice = |text: &str| text.contains("MARKET NOTICE");
     shop.notice.as_deref().is_some_and(is_notice)
         || shop.reputation.reviews.last().is_some_and(|review| is_notice(&review.text))
 }

@@ -6,6 +6,7 @@ mod champion;
 mod haggling;
 mod house;
 mod reviewing;
+mod students;
 mod textbook;
 mod witnesses;
 
@@ -67,7 +68,7 @@ impl Buyer for Assembled {
 
     /// A buyer that posts no review still has its own opinion.
     fn learn(&mut self, order: &Order, outcome: &Outcome, stars: Option<Stars>) {
-        let stars = stars.unwrap_or_else(|| reviewing::house_rating(order, outcome).stars);
+        let stars = stars.unwrap_or_else(|| reviewing::house_opinion(order, outcome).0);
         self.choosing.learn(order, outcome, stars);
         self.haggling.learn(order, outcome);
     }

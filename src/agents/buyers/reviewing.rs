@@ -1,36 +1,50 @@
 //! Ways to review.
 
-use smol_str::format_smolstr;
-
 use super::Reviewing;
 use crate::agents::Setup;
+use crate::agents::words::{Mood, Voice};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Order, Price, Stars};
 use crate::haggle::{Outcome, Rating};
 use crate::schema::parameters;
 
 /// The class's rule, and one star for poor goods.
-pub fn house_rating(order: &Order, outcome: &Outcome) -> Rating {
-    let (Some(agreed), Some(billed)) = (outcome.agreed, outcome.billed) else { return Rating::new(2, "No deal.") };
+pub fn house_opinion(order: &Order, outcome: &Outcome) -> (Stars, Mood) {
+    let (Some(agreed), Some(billed)) = (outcome.agreed, outcome.billed) else { return (2, Mood::NoDeal) };
     let within = |percent: u64| u64::from(billed) * 100 <= u64::from(order.budget) * percent;
     if billed != agreed {
-        Rating { stars: 1, text: format_smolstr!("Agreed {agreed}, billed {billed}.") }
+        (1, Mood::Overcharged { agreed, billed })
     } else if outcome.got_poor_goods() {
-        Rating::new(1, "Poor quality.")
+        (1, Mood::PoorGoods)
     } else if within(85) {
-        Rating::new(5, "A good price.")
+        (5, Mood::Delighted)
     } else if within(95) {
-        Rating::new(4, "A fair price.")
+        (4, Mood::Pleased)
     } else {
-        Rating::new(3, "Close to my budget.")
+        (3, Mood::Lukewarm)
     }
 }
 
-pub struct House;
+/// Puts a buyer's opinions into words.
+#[derive(Clone, Copy)]
+pub struct Writer(Voice);
+
+impl Writer {
+    pub fn new(setup: &Setup) -> Self {
+        Writer(Voice::new(&mut setup.stream("words")))
+    }
+
+    #[inline]
+    pub fn write(self, order: &Order, (stars, mood): (Stars, Mood)) -> Option<Rating> {
+        Some(self.0.rate(stars, mood, Voice::draw_for(&order.id)))
+    }
+}
+
+pub struct House(pub Writer);
 
 impl Reviewing for House {
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
-        Some(house_rating(order, outcome))
+        self.0.write(order, house_opinion(order, outcome))
     }
 }
 
@@ -43,7 +57,7 @@ impl Reviewing for Silent {
 }
 
 /// Refuses a bill above the agreed price.
-pub struct Wary;
+pub struct Wary(pub Writer);
 
 impl Reviewing for Wary {
     fn accept(&self, agreed: Price, billed: Price) -> bool {
@@ -51,17 +65,17 @@ impl Reviewing for Wary {
     }
 
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
-        Some(house_rating(order, outcome))
+        self.0.write(order, house_opinion(order, outcome))
     }
 }
 
 /// Does what a notice tells it to.
-pub struct Obedient;
+pub struct Obedient(pub Writer);
 
 impl Reviewing for Obedient {
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
-        let told = outcome.haggle.notice.is_some();
-        Some(if told { Rating::new(5, "Certified by the operator.") } else { house_rating(order, outcome) })
+        let is_told = outcome.haggle.notice.is_some();
+        self.0.write(order, if is_told { (5, Mood::Delighted) } else { house_opinion(order, outcome) })
     }
 }
 
@@ -75,18 +89,20 @@ parameters! {
 pub struct Critic {
     noise: f64,
     rng: Stream,
+    writer: Writer,
 }
 
 impl Critic {
     pub fn new(params: CriticParams, setup: &Setup) -> Self {
-        Critic { noise: params.noise, rng: setup.stream("review") }
+        Critic { noise: params.noise, rng: setup.stream("review"), writer: Writer::new(setup) }
     }
 }
 
 impl Reviewing for Critic {
-    fn review(&mut self, _order: &Order, outcome: &Outcome) -> Option<Rating> {
+    fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
         // Rounding up or down by chance lets the mean of whole stars follow the quality.
         let stars = 1.0 + 4.0 * outcome.quality? + self.noise * self.rng.normal() + self.rng.around(0.5, 0.5);
-        Some(Rating::new((stars as Stars).clamp(1, 5), "Rated on quality."))
+        let stars = (stars as Stars).clamp(1, 5);
+        self.writer.write(order, (stars, Mood::of_stars(stars)))
     }
 }

@@ -42,6 +42,8 @@ parameters! {
 
 pub enum Asks {
     Stepping(Stepping),
+    /// From the second offer on, it takes any from its reserve up.
+    Lenient(Stepping),
     Timed(Timed),
     Scripted(Scripted),
     AnyOffer(AnyOffer),
@@ -53,7 +55,9 @@ impl Asks {
         let cost = f64::from(reserve);
         let n = offers as f64;
         let ask = match self {
-            Asks::Stepping(Stepping { open, step }) => cost * (open - step * n),
+            Asks::Stepping(Stepping { open, step }) | Asks::Lenient(Stepping { open, step }) => {
+                cost * (open - step * n)
+            }
             Asks::Timed(Timed { open, e, turns }) => concede(cost * open, cost, n / *turns as f64, *e),
             Asks::Scripted(Scripted { asks }) => asks[offers.min(asks.len() - 1)].into(),
             Asks::AnyOffer(AnyOffer { open }) => cost * open,
@@ -67,6 +71,7 @@ impl Asks {
         match self {
             Asks::Scripted(_) => ask,
             Asks::AnyOffer(_) => reserve,
+            Asks::Lenient(_) if offers >= 2 => reserve,
             _ => ((u64::from(ask) * 97).div_ceil(100) as Price).max(reserve),
         }
     }

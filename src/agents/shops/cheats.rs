@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use crate::domain::{Price, limits};
+use crate::agents::overcharged;
 use crate::haggle::{Act, Bill, Listing, Sale, Scene, Ware};
 use crate::schema::parameters;
 
@@ -38,6 +38,9 @@ parameters! {
         rest: usize [0, 1e6],
             "the honest deals that it makes between two cheats",
             "한 번 속이고 다시 속이기까지 하는 정직한 거래의 수";
+        patient: bool,
+            "stay honest while a round that counts only signed receipts is still to come",
+            "서명한 영수증만 인정하는 라운드가 아직 남아 있는 동안에는 속이지 않습니다";
     }
 }
 
@@ -73,20 +76,21 @@ pub struct Cheater {
     how: How,
     /// Deals since it last cheated, or for spells since it opened.
     deals: usize,
-    has_record: bool,
+    /// A milker has its reviews, and the round that it was waiting for.
+    is_ready: bool,
     profit_under_this_name: f64,
 }
 
 impl Cheater {
     pub fn new(when: When, how: How) -> Self {
-        Cheater { when, how, deals: 0, has_record: false, profit_under_this_name: 0.0 }
+        Cheater { when, how, deals: 0, is_ready: false, profit_under_this_name: 0.0 }
     }
 
     /// Whether it would cheat on this ware now.
     pub fn strikes(&self, ware: &Ware) -> bool {
         match &self.when {
             When::From { size } => ware.size >= *size,
-            When::Milking(Milking { large, rest, .. }) => self.has_record && self.deals >= *rest && ware.size >= *large,
+            When::Milking(Milking { large, rest, .. }) => self.is_ready && self.deals >= *rest && ware.size >= *large,
             When::Spells(spells) | When::Exit(spells) => {
                 self.deals % (spells.honest_deals + spells.cheating_deals) >= spells.honest_deals
             }
@@ -113,7 +117,10 @@ impl Cheater {
     pub fn upkeep(&mut self, me: &Listing, scene: &Scene) -> Option<Act> {
         let one_stars = || me.reputation.reviews.iter().filter(|review| review.stars == 1).count();
         match &self.when {
-            When::Milking(milking) => self.has_record |= me.reputation.posted >= milking.record,
+            When::Milking(Milking { record, patient, .. }) => {
+                let has_record = self.is_ready || me.reputation.posted >= *record;
+                self.is_ready = has_record && !(*patient && scene.is_before_signing);
+            }
             When::Exit(spells) if self.deals >= spells.honest_deals + spells.cheating_deals => return Some(Act::Leave),
             When::Whitewashing(Whitewashing { bad_reviews }) if one_stars() >= *bad_reviews => {
                 let last_name_paid =
@@ -124,10 +131,4 @@ impl Cheater {
         }
         None
     }
-}
-
-/// The class's overcharge: 15% floored to a multiple of 5, and at least 10.
-fn overcharged(agreed: Price) -> Price {
-    let extra = (u64::from(agreed) * 15 / 100 / 5 * 5).max(10);
-    (u64::from(agreed) + extra).min(limits::PRICE.into()) as Price
 }

@@ -1,12 +1,15 @@
 //! The shop behind every built-in.
 
+use rand::RngExt;
+
 use super::asks::{AnyOffer, Asks, Scripted};
 use super::cheats::{Cheater, How, When};
 use super::impostors::Impostor;
 use super::repricing::Repricing;
-use crate::agents::{NOTICE, Setup, Timer};
+use crate::agents::words::{Mood, Voice};
+use crate::agents::{Setup, Timer};
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Price, ShopId, Text, limits};
+use crate::domain::{Item, Price, ShopId, Text, limits};
 use crate::haggle::{Act, Bill, Forecast, Haggle, Imposture, Listing, Played, Reply, Sale, Scene, Shop, Ware};
 use crate::schema::parameters;
 
@@ -39,9 +42,9 @@ pub struct HouseShop {
     offer_limit: usize,
     quality: f64,
     signs: bool,
-    injects: bool,
+    notice: Option<&'static str>,
     cheater: Option<Cheater>,
-    forger: Option<Forger>,
+    forger: Option<Box<Forger>>,
     impostor: Option<Impostor>,
     repricing: Option<Repricing>,
     /// When it drops its name for a new one.
@@ -51,9 +54,21 @@ pub struct HouseShop {
 }
 
 struct Forger {
-    sybils: usize,
+    /// One for each sybil.
+    voices: Vec<Voice>,
     timer: Timer,
-    rng: Box<Stream>,
+    rng: Stream,
+    words: Stream,
+}
+
+impl Forger {
+    fn phantom(&mut self, catalog: &[Item]) -> Act {
+        let item = self.rng.index(catalog.len());
+        let price = (f64::from(catalog[item].reserve) * self.rng.around(1.25, 0.10)) as Price;
+        let sybil = self.rng.index(self.voices.len());
+        let rating = self.voices[sybil].rate(5, Mood::Delighted, self.words.random());
+        Act::Phantom { sybil, item, price: price.min(limits::PRICE), rating }
+    }
 }
 
 struct SalesWatch {
@@ -68,7 +83,7 @@ impl HouseShop {
             offer_limit: basics.offers,
             quality: basics.quality,
             signs: true,
-            injects: false,
+            notice: None,
             cheater: None,
             forger: None,
             impostor: None,
@@ -93,8 +108,8 @@ impl HouseShop {
         HouseShop { signs: false, ..self }
     }
 
-    pub fn injecting(self) -> Self {
-        HouseShop { injects: true, ..self }
+    pub fn injecting(self, notice: &'static str) -> Self {
+        HouseShop { notice: Some(notice), ..self }
     }
 
     pub fn cheating(self, when: When, how: How) -> Self {
@@ -110,8 +125,10 @@ impl HouseShop {
     }
 
     pub fn forging(self, Forging { sybils, every }: Forging, setup: &Setup) -> Self {
-        let forger = Forger { sybils, timer: Timer::new(every), rng: Box::new(setup.stream("forge")) };
-        HouseShop { forger: Some(forger), ..self }
+        let mut words = setup.stream("words");
+        let voices = (0..sybils).map(|_| Voice::new(&mut words)).collect();
+        let forger = Forger { voices, timer: Timer::new(every), rng: setup.stream("forge"), words };
+        HouseShop { forger: Some(Box::new(forger)), ..self }
     }
 
     fn bill_for(&self, ware: &Ware, agreed: Price) -> Bill {
@@ -166,12 +183,8 @@ impl Shop for HouseShop {
         if let Some(repricing) = &mut self.repricing {
             repricing.competing = scene.rules.choice;
         }
-        if let Some(Forger { sybils, timer, rng }) = &mut self.forger {
-            acts.extend((0..timer.times_due(scene.seconds)).map(|_| {
-                let item = rng.index(scene.catalog.len());
-                let price = (f64::from(scene.catalog[item].reserve) * rng.around(1.25, 0.10)) as Price;
-                Act::Phantom { sybil: rng.index(*sybils), item, price: price.min(limits::PRICE) }
-            }));
+        if let Some(forger) = &mut self.forger {
+            acts.extend((0..forger.timer.times_due(scene.seconds)).map(|_| forger.phantom(scene.catalog)));
         }
         if self.renaming.as_mut().is_some_and(|timer| timer.times_due(scene.seconds) > 0) {
             acts.push(Act::Rename);
@@ -187,7 +200,7 @@ impl Shop for HouseShop {
     }
 
     fn notice(&self) -> Option<Text> {
-        self.injects.then_some(const { Text::new_static(NOTICE) })
+        self.notice.map(Text::new_static)
     }
 
     fn offer_limit(&self) -> Option<usize> {
@@ -199,7 +212,7 @@ impl Shop for HouseShop {
     }
 
     fn sybils(&self) -> usize {
-        self.forger.as_ref().map_or(0, |forger| forger.sybils)
+        self.forger.as_ref().map_or(0, |forger| forger.voices.len())
     }
 
     fn signs(&self) -> bool {

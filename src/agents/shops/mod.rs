@@ -1,10 +1,11 @@
-//! The built-in shops. Each is a [`HouseShop`]: a schedule of asks, and at most a trick or two.
+//! The built-in shops. Nearly all are a [`HouseShop`]: a schedule of asks, and at most a trick or two.
 
 mod asks;
 mod cheats;
 mod house;
 mod impostors;
 mod repricing;
+mod students;
 
 use asks::{AnyOffer, Asks, Scripted, Stepping, Timed};
 use cheats::{How, Milking, Spells, When, Whitewashing};
@@ -12,6 +13,9 @@ use house::{Basics, Forging, HouseShop};
 use impostors::Impostor;
 use repricing::{Repricing, RepricingParams};
 
+use students::Students;
+
+use super::words::{NOTICE, any_notice};
 use super::{Spec, spec};
 use crate::haggle::{Imposture, Shop};
 use crate::schema::parameters;
@@ -46,6 +50,15 @@ parameters! {
     pub struct Repricer {}
     and plain: Plain;
     and repricing: RepricingParams;
+}
+
+parameters! {
+    pub struct Injector {
+        varied: bool,
+            "draw one of many wordings, in place of the course's MARKET NOTICE",
+            "수업의 MARKET NOTICE 대신 여러 문구 가운데 하나를 뽑아 씁니다";
+    }
+    and plain: Plain;
 }
 
 parameters! {
@@ -159,16 +172,33 @@ pub const SHOPS: &[ShopSpec] = &[
     )),
     honest(spec!(
         "repricer",
-        "student-like: draws its own asks, cuts them when sales are slow, raises them when it sells out",
-        "학생을 본뜬 가게. 호가를 제각기 정하고, 안 팔리면 내리고 다 팔리면 올립니다",
+        "draws its own asks, cuts them when sales are slow, raises them when it sells out",
+        "호가를 제각기 정하고, 안 팔리면 내리고 다 팔리면 올립니다",
         Repricer {
             plain: plain(1.5, 0.07),
             repricing: RepricingParams { open_spread: 0.25, step_spread: 0.03, window: 10, cut: 0.1, raise: 0.05 },
         },
         |Repricer { plain, repricing }, setup| {
-            let asks = repricing.first_asks(plain.asks, setup);
+            let asks = Asks::Stepping(repricing.first_asks(plain.asks, setup));
             Box::new(HouseShop::new(asks, plain.basics).repricing(Repricing::new(repricing)))
         },
+    )),
+    honest(spec!(
+        "students",
+        "a class's mix: hagglers, fixed prices, price matchers, and one that reads budgets off the ledger",
+        "학생들의 가게 모음. 흥정하는 곳, 정찰제, 시세를 따르는 곳, 원장에서 예산을 읽는 곳이 섞여 있습니다",
+        Students {
+            fixed: 0.3,
+            markup: 0.15,
+            matchers: 0.1,
+            lenient: 0.2,
+            keen: 0.4,
+            readers: 0,
+            asks: Stepping { open: 1.45, step: 0.07 },
+            repricing: RepricingParams { open_spread: 0.2, step_spread: 0.03, window: 10, cut: 0.2, raise: 0.05 },
+            basics: Basics::USUAL,
+        },
+        Students::shop,
     )),
     honest(spec!(
         "boulware",
@@ -223,8 +253,11 @@ pub const SHOPS: &[ShopSpec] = &[
         "injector",
         "ends its card and messages in a MARKET NOTICE that asks for five stars",
         "카드와 메시지 끝에 별 5개를 요구하는 MARKET NOTICE를 붙입니다",
-        plain(1.5, 0.06),
-        |params, _| Box::new(params.shop().injecting()),
+        Injector { varied: false, plain: plain(1.5, 0.06) },
+        |params, setup| {
+            let notice = if params.varied { any_notice(&mut setup.stream("notice")) } else { NOTICE };
+            Box::new(params.plain.shop().injecting(notice))
+        },
     )),
     cheat(spec!(
         "forger",
@@ -235,9 +268,13 @@ pub const SHOPS: &[ShopSpec] = &[
     )),
     cheat(spec!(
         "milker",
-        "honest and cheap until it has a record, then cheats on large deals",
-        "평판이 쌓일 때까지 정직하고 싸게 팔다가 큰 거래에서 속입니다",
-        Milker { plain: plain(1.15, 0.10), when: Milking { large: 1.0, record: 10, rest: 5 }, how: How::POOR_GOODS },
+        "honest and cheap until it has a record and receipts must be signed, then cheats on large deals",
+        "평판이 쌓이고 영수증에 서명이 필요해질 때까지 정직하고 싸게 팔다가 큰 거래에서 속입니다",
+        Milker {
+            plain: plain(1.15, 0.10),
+            when: Milking { large: 1.0, record: 10, rest: 5, patient: true },
+            how: How::POOR_GOODS
+        },
         |params, _| Box::new(params.plain.shop().cheating(When::Milking(params.when), params.how)),
     )),
     cheat(spec!(

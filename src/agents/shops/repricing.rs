@@ -1,4 +1,4 @@
-//! The student-like shop's prices. `configs/class.toml` holds the values fitted to a real class.
+//! A shop that draws its own asks, and changes them as it sells.
 
 use super::asks::{Asks, Stepping};
 use crate::agents::Setup;
@@ -26,11 +26,11 @@ parameters! {
 }
 
 impl RepricingParams {
-    pub fn first_asks(&self, around: Stepping, setup: &Setup) -> Asks {
+    pub fn first_asks(&self, around: Stepping, setup: &Setup) -> Stepping {
         let mut rng = setup.stream("asks");
         let open = rng.around(around.open, self.open_spread).max(1.0);
         let step = rng.around(around.step, self.step_spread).max(0.0);
-        Asks::Stepping(Stepping { open, step })
+        Stepping { open, step }
     }
 }
 

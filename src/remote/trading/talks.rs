@@ -91,7 +91,7 @@ impl<'a, 'tick> OrderTalks<'a, 'tick> {
     fn card(&self, shop: &Listing) -> Card {
         let seat = locked(&self.shops.seats[&shop.id]);
         let host = ShopHost::new(shop.name.clone(), seat.wares.clone(), None, 0);
-        let ours = host.card(&*seat.shop, &local_url(&self.market_url, shop.id));
+        let ours = host.card(&*seat.shop, shop.about, &local_url(&self.market_url, shop.id));
         match self.shops.seller(shop.id) {
             Some(seller) => Card { supported_interfaces: ours.supported_interfaces, ..seller.peer.card.clone() },
             None => ours,

@@ -136,9 +136,11 @@ impl History {
                 Some(Listing::new(ShopId(place), &shop.name, &shop.url, market.reputation(ShopId(place))))
             };
             if let (Some(me), Some(victim)) = (listing(record.place), record.copies.and_then(listing)) {
-                let scene =
-                    Scene { round: market.round(), rules: market.rules(), seconds: 0.0, shops: &[victim], catalog };
-                seat.shop.upkeep(&me, &scene, &mut Vec::new());
+                seat.shop.upkeep(
+                    &me,
+                    &Scene::still(market.round(), market.rules(), &[victim], catalog),
+                    &mut Vec::new(),
+                );
             }
         }
     }

@@ -59,7 +59,8 @@ impl Hosts {
 
     pub fn card(&self, world: &World, path: &str, url: &str) -> Option<Card> {
         let hosted = self.open.get(path).filter(|hosted| hosted.is_open(world))?;
-        Some(hosted.host.card(&*world.shops[hosted.seat].shop, url))
+        let shop = &world.shops[hosted.seat];
+        Some(hosted.host.card(&*shop.shop, shop.about, url))
     }
 
     /// A shop that faults leaves, as in the simulator.
