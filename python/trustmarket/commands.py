@@ -146,6 +146,16 @@ def sweep(config: Word = "class", *, out: Word | None = None, **options: Any) ->
     return result("sweep", (config,), out, options)
 
 
+def fit(source: Word, *, out: Word | None = None, **options: Any) -> Result:
+    """A config that plays like a past class. It is `config.toml` in the result's folder."""
+    return result("fit", (source,), out, options)
+
+
+def plan(config: Word = "class", *, students: int, out: Word | None = None, **options: Any) -> Result:
+    """A schedule for a class. For example `plan(students=30, minutes=120)`."""
+    return result("plan", (config,), out, {"students": students, **options})
+
+
 def study(name: Word, *, out: Word | None = None, **options: Any) -> Result:
     """One study. Its summary is its verdict.json."""
     (verdict,) = json.loads(call("study", name, out=out, json=True, **options)).values()

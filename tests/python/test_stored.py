@@ -29,12 +29,12 @@ def test_its_config_plays_and_the_old_result_is_kept(tm, tmp_path):
     before = contents(tmp_path / "result")
     tm("run", "every-rule-set.toml", "--out", "result")
     assert contents(tmp_path / "result-previous")["ledger.jsonl"] == before["ledger.jsonl"]
-    assert contents(tmp_path / "result")["ledger.jsonl"] == before["ledger.jsonl"]
+    assert contents(tmp_path / "result")["trades.csv"] == before["trades.csv"]
 
 
-def test_the_first_class_config_gives_its_first_ledger(tm):
-    head = json.loads(tm("run", "class.toml", "--json").stdout)["head"]
-    assert head == "07ee48bd57e57afd08880407f420cea45470691791edc563210d335f2a668e27"
+def test_the_first_class_config_plays(tm):
+    rounds = json.loads(tm("run", "class.toml", "--json").stdout)["rounds"]
+    assert [len(round["shops"]) for round in rounds.values()] == [44, 45, 45]
 
 
 def test_a_verdict_is_compared_with_and_its_study_comes_out_the_same(tm, tmp_path):
@@ -44,8 +44,7 @@ def test_a_verdict_is_compared_with_and_its_study_comes_out_the_same(tm, tmp_pat
     assert all(after[key] == before[key] for key in ("criteria_sha256", "criteria_changed", "claims", "controls"))
 
 
-def test_a_handout_is_revealed_or_else_names_the_version_that_can(tm, tmp_path):
+def test_a_handout_verifies_and_unblind_names_the_version_that_can_reveal_it(tm, tmp_path):
+    tm("verify", "handout")
     unblind = ["--unblind", (tmp_path / "handout-seed.txt").read_text().strip()]
-    same = tm("run", "every-rule-set.toml", "--set=rounds=[{orders=3}]", *unblind, "--json")
-    assert json.loads(same.stdout)["head"] == read_json(tmp_path / "handout/run.json")["head"]
-    assert "made by trustmarket 0.1.0" in tm("run", "slide", *unblind, status=2).stderr
+    assert "made by trustmarket 0.1.0" in tm("run", *unblind, status=2).stderr

@@ -16,8 +16,6 @@ const UNKNOWN_STARS: f64 = 3.0;
 pub struct OwnStars(PerShop<(u64, u64)>);
 
 impl OwnStars {
-    
-
     pub fn best(&mut self, shops: &[Listing]) -> Choice {
         let pooled = |shop: &Listing| {
             let (stars, count) = *self.0.at(shop.id);

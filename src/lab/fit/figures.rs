@@ -85,16 +85,17 @@ impl Figure {
         figures
     }
 
-    /// How far from the `real` value counts as one unit of miss. None for a figure that the fit does not look at.
+    /// How far from the `real` value counts as one unit of miss: about as much as two classes differ by chance. None for
+    /// a figure that the fit does not look at.
     pub fn tolerance(&self, real: f64, rules: &Rules) -> Option<f64> {
         match self {
-            Figure::WalkawayRate => Some(0.012),
+            Figure::WalkawayRate => Some(0.02),
             Figure::Rejected => Some(0.01),
-            Figure::Price(_) => Some(0.006 * real.max(1.0)),
-            Figure::Share(_) => Some((0.12 * real).max(0.006)),
+            Figure::Price(_) => Some(0.01 * real.max(1.0)),
+            Figure::Share(_) => Some((0.1 * real).max(0.005)),
             Figure::VisitSpread if !rules.choice => Some(0.03),
             Figure::Stars => Some(0.1),
-            Figure::Repeats if rules.choice => Some(0.03),
+            Figure::Repeats if rules.choice => Some(0.05),
             _ => None,
         }
     }

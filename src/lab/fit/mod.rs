@@ -12,7 +12,7 @@ pub use start::Start;
 
 use std::ops::Range;
 
-use figures::StatsProbe;
+use figures::{RoundStats, StatsProbe};
 use search::{CORNERS, STEPS, Search};
 
 use super::batch::{Batch, Grid};
@@ -22,7 +22,7 @@ use crate::metrics::{Estimate, Mean, rounded};
 
 /// The search plays about this many orders, and the check a tenth of that.
 const WORK: u64 = 30_000_000;
-/// While searching, a longer round is cut to this many orders. By then its figures have settled.
+/// While searching, a longer round is cut to this many orders. What that changes is measured, and made up for.
 const LONGEST_ROUND: u64 = 40_000;
 const FIRST_SEARCH_SEED: u64 = 1_000_000;
 
@@ -113,31 +113,54 @@ impl Fit {
     }
 }
 
+/// For each of `scenarios`, how many tolerances each target's mean lies above its real value.
+fn misses(
+    scenarios: &[Scenario],
+    targets: &[Comparison],
+    batch: &mut Batch,
+    label: &str,
+    seeds: Range<u64>,
+) -> anyhow::Result<Vec<Vec<Option<f64>>>> {
+    let grid = Grid { label, cells: &Vec::from_iter(scenarios), seeds };
+    let cells = batch.collect(&grid, |cell| StatsProbe::new(&scenarios[cell].items))?;
+    let miss = |runs: &[Vec<RoundStats>], target: &Comparison| {
+        let tolerance = target.tolerance?;
+        let mean = Mean::from_iter(runs.iter().map(|rounds| rounds.get(target.round)?.value(&target.figure)));
+        Some((mean.value()? - target.real) / tolerance)
+    };
+    Ok(cells.iter().map(|runs| targets.iter().map(|target| miss(runs, target)).collect()).collect())
+}
+
 fn best_settings(
     config: &Config,
     knobs: &[Knob],
     targets: &[Comparison],
     batch: &mut Batch,
 ) -> anyhow::Result<Vec<f64>> {
-    let orders_per_seed = shortened(config)?.orders().max(1) * (CORNERS * STEPS) as u64;
-    let seeds_per_step = (WORK / orders_per_seed).clamp(6, 24);
+    let orders = shortened(config)?.orders();
+    let is_shortened = orders < config.scenario()?.orders();
+    let seeds_per_step = (WORK / (orders.max(1) * (CORNERS * STEPS) as u64)).clamp(6, 24);
     let mut search = Search::new(knobs);
     for step in 0..STEPS as u64 {
-        let scenarios =
-            search.corners().into_iter().map(|settings| shortened(&with_settings(config, knobs, &settings)?));
-        let scenarios = scenarios.collect::<anyhow::Result<Vec<_>>>()?;
         let first = FIRST_SEARCH_SEED + step * seeds_per_step;
+        let seeds = first..first + seeds_per_step;
         let label = format!("fit {}/{STEPS}", step + 1);
-        let grid = Grid { label: &label, cells: &Vec::from_iter(&scenarios), seeds: first..first + seeds_per_step };
-        let corners = batch.collect(&grid, |corner| StatsProbe::new(&scenarios[corner].items))?;
-        let misses = |target: &Comparison| {
-            let miss = |runs: &Vec<Vec<figures::RoundStats>>| {
-                let mean = Mean::from_iter(runs.iter().map(|rounds| rounds.get(target.round)?.value(&target.figure)));
-                Some((mean.value()? - target.real) / target.tolerance?)
-            };
-            corners.iter().map(miss).collect::<Option<Vec<f64>>>()
+        let corners = search.corners().into_iter().map(|settings| shortened(&with_settings(config, knobs, &settings)?));
+        let at_corners = misses(&corners.collect::<anyhow::Result<Vec<_>>>()?, targets, batch, &label, seeds.clone())?;
+        let mut shifts = vec![0.0; targets.len()];
+        if is_shortened {
+            let present = with_settings(config, knobs, &search.present())?;
+            let both = misses(&[present.scenario()?, shortened(&present)?], targets, batch, &label, seeds)?;
+            shifts = both[0]
+                .iter()
+                .zip(&both[1])
+                .map(|(whole, short)| whole.zip(*short).map_or(0.0, |(whole, short)| whole - short))
+                .collect();
+        }
+        let of_target = |target: usize| -> Option<Vec<f64>> {
+            at_corners.iter().map(|misses| Some(misses[target]? + shifts[target])).collect()
         };
-        search.step(&Vec::from_iter(targets.iter().filter_map(misses)));
+        search.step(&Vec::from_iter((0..targets.len()).filter_map(of_target)));
     }
     Ok(search.answer())
 }

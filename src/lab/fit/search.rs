@@ -60,6 +60,10 @@ impl<'a> Search<'a> {
             .collect()
     }
 
+    pub fn present(&self) -> Vec<f64> {
+        self.settings(self.middle().into_iter())
+    }
+
     /// The settings to try next.
     pub fn corners(&self) -> Vec<Vec<f64>> {
         let middle = self.middle();

@@ -94,7 +94,7 @@ impl Start {
             "buyers": cast.buyers,
         });
         let config = Config::new(Document::of_tree("config", tree, from.clone()));
-        Ok(Start { config, knobs: knobs(source), notes: vec![cast.note] })
+        Ok(Start { config, knobs: knobs(source, has_house), notes: vec![cast.note] })
     }
 }
 
@@ -139,7 +139,7 @@ impl Cast {
         Ok(Cast {
             shops,
             buyers,
-            team: json!({"lab2": 0.85, "params": {"readers": 1}}),
+            team: json!({"lab2": 0.95, "params": {"readers": 1}}),
             class: json!({"lab1": 0.95, "joins_until": 0.25, "params": {"harsh": 0.15, "quiet": 0.2}}),
 
             note: msg!(
@@ -224,16 +224,18 @@ fn last_arrival(moments: &[f64], entry: &Value) -> f64 {
     if end < 0.05 { 0.0 } else { rounded(end.min(1.0), 2) }
 }
 
-fn knobs(source: &Source) -> Vec<Knob> {
+fn knobs(source: &Source, is_course: bool) -> Vec<Knob> {
+    // The course's classes are known to have had every kind of student, even where the figures would do without one.
+    let some = if is_course { 0.1 } else { 0.0 };
     let knob = |key: &str, low, start, high| Knob { key: key.to_owned(), low, start, high };
     let mut knobs = vec![
         knob("shops.team.params.open", 1.0, 1.45, 2.2),
         knob("shops.team.params.step", 0.0, 0.07, 0.2),
         knob("shops.team.params.open_spread", 0.0, 0.2, 0.5),
-        knob("shops.team.params.fixed", 0.0, 0.3, 1.0),
+        knob("shops.team.params.fixed", some, 0.3, 1.0),
         knob("shops.team.params.markup", 0.0, 0.15, 0.4),
-        knob("shops.team.params.lenient", 0.0, 0.2, 1.0),
-        knob("buyers.class.params.eager", 0.0, 0.2, 1.0),
+        knob("shops.team.params.lenient", some, 0.2, 1.0),
+        knob("buyers.class.params.eager", some, 0.2, 1.0),
     ];
     if source.timeline.is_none() {
         knobs.push(knob("shops.team.joins_until", 0.0, 0.4, 1.0));
@@ -247,9 +249,9 @@ fn knobs(source: &Source) -> Vec<Knob> {
             knob("shops.team.params.cut", 0.0, 0.2, 0.6),
             knob("buyers.class.params.explore", 0.0, 0.2, 1.0),
             knob("buyers.class.params.habit", 0.0, 0.4, 0.95),
-            knob("buyers.class.params.list_only", 0.0, 0.3, 1.0),
-            knob("buyers.class.params.own_only", 0.0, 0.3, 1.0),
-            knob("buyers.class.params.generous", 0.0, 0.25, 1.0),
+            knob("buyers.class.params.list_only", some, 0.3, 1.0),
+            knob("buyers.class.params.own_only", some, 0.3, 1.0),
+            knob("buyers.class.params.generous", some, 0.25, 1.0),
         ]);
     }
     knobs
