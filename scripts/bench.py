@@ -104,7 +104,7 @@ def scale() -> Iterator[Row]:
 def large() -> Iterator[Row]:
     played = ours("run standing --out standing")
     size = Path("standing/report.html").stat().st_size / 1e6
-    yield "`run standing`, 405,000 orders", f"{played.seconds:.1f} s, a report of {size:.2f} MB", "5 MB", size < 5
+    yield "`run standing`, 382,000 orders", f"{played.seconds:.1f} s, a report of {size:.2f} MB", "5 MB", size < 5
     order = json.loads(Path("standing/trace.jsonl").read_text().splitlines()[-1])["order"]
     yield "`explain` its last order", f"{ours(f'explain standing {order}').seconds:.1f} s", "", True
     yield "`report` on its ledger", f"{ours('report standing').seconds:.1f} s", "", True

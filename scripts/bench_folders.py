@@ -44,7 +44,7 @@ def gaps(printed: str) -> list[float]:
 
 
 def in_a_run(binary: Path, folder: Path, count: int = ORDERS) -> list[float]:
-    """In the whole class: 45 shops, and 23 other buyers in each tick."""
+    """In the whole class: 42 shops, and 23 other buyers in each tick."""
     out = folder.with_name("folder-run")
     sizes = [f"--set=rounds.{number}.orders={orders}" for number, orders in enumerate([0, 0, 24 * count])]
     command = [str(binary), "run", "--buyer", str(folder), "--out", str(out), *sizes]

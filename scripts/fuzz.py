@@ -1,6 +1,6 @@
 """Coverage-guided fuzzing of the ledger, config and price readers: `python3 scripts/fuzz.py [SECONDS] [READER...]`.
 
-It needs a C++ compiler, and runs on Linux and macOS. Keep what it finds in `FINDINGS` of tests/rust/fuzz.rs.
+It needs a C++ compiler, and runs on Linux and macOS. Keep what it finds as a test.
 """
 
 import os

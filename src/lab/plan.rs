@@ -244,7 +244,7 @@ impl Plan {
         let halved = if halved == schedule { None } else { planner.rehearse(vec![halved], fewer_seeds)?.pop() };
         let mut config = schedule.applied_to(&planner.base, &planner.scenario)?;
         config.set("about", format!("A plan for {students} students").into())?;
-        config.set("about_ko", Value::Null)?;
+        config.set("about_ko", format!("학생 {students}명을 위한 계획").into())?;
         Ok(Plan { scenario: config.scenario()?, config, best, house_buyers, halved, seeds })
     }
 

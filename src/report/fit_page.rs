@@ -22,7 +22,7 @@ pub fn fill(page: &mut BatchPage, fit: &Fit, scenario: &Scenario) {
     );
     page.findings.push(outcome(fit, true, lang));
     page.findings.push(outcome(fit, false, lang));
-    page.findings.extend(fit.notes.iter().map(|note| lang.show(note)));
+    page.findings.push(Vec::from_iter(fit.notes.iter().map(|note| lang.show(note))).join(" "));
     draw_charts(page, fit, scenario);
     for (number, round) in scenario.rounds.iter().enumerate() {
         let rows = fit.comparisons.iter().filter(|one| one.round == number).map(|one| row(one, lang));
@@ -127,7 +127,7 @@ fn draw_charts(page: &mut BatchPage, fit: &Fit, scenario: &Scenario) {
         ),
         (
             "visits",
-            tr!(lang, "Visits to a shop (predicted)", "가게별 방문 수 (예측한 수치)"),
+            tr!(lang, "Visits to a shop (mostly predicted)", "가게별 방문 수 (대부분 예측한 수치)"),
             tr!(
                 lang,
                 "From the least visited shop to the most. The band holds 90% of simulated classes",

@@ -54,7 +54,10 @@ fn is_likely(chance: Estimate) -> bool {
 }
 
 fn house_buyers(count: usize, lang: Lang) -> String {
-    if count == 0 { tr!(lang, "1, which never explores", "탐색하지 않는 1명") } else { count.to_string() }
+    match count {
+        0 => tr!(lang, "1, never exploring", "탐색하지 않는 1명"),
+        _ => tr!(lang, "{count}, exploring", "탐색하는 {count}명"),
+    }
 }
 
 fn clock(minutes: u32) -> String {
@@ -72,6 +75,11 @@ fn newcomer_minute(plan: &Plan) -> u32 {
 pub fn fill(page: &mut BatchPage, plan: &Plan) {
     let lang = page.lang;
     let Plan { best, scenario, .. } = plan;
+    page.notes[0] = tr!(
+        lang,
+        "Brackets hold the middle 90% of simulated classes, around their median.",
+        "괄호는 시뮬레이션한 수업 가운데 90%가 드는 범위이고, 그 앞의 수는 중앙값입니다."
+    );
     let lengths = Vec::from_iter(best.schedule.minutes.iter().map(u32::to_string)).join(" + ");
     let total: u32 = best.schedule.minutes.iter().sum();
     let buyers = house_buyers(best.schedule.house_buyers, lang);

@@ -78,7 +78,9 @@ def test_a_strategy_plays_alike_in_process_and_over_a2a(tm, tmp_path, strategy):
             line, name = result_of(done), names[result["shop"]]
             assert f"chose {name} of 4 shops: {trace['reason']}" in done.stderr
             assert [int(offer) for offer in re.findall(r"^buyer: (\d+)", done.stderr, re.M)] == trace["offers"]
-            assert (line["shop"], line["stars"], line["review"]) == (urls[name], result["stars"], result["review"])
+            assert (line["shop"], line["stars"]) == (urls[name], result["stars"])
+            # A built-in's wording follows from the order's id, which `buy` is not told.
+            assert line["review"] == result["review"] or strategy == "house"
             assert (line["receipt"] or {}).get("price") == trace["billed"]
             stars[name].insert(0, line["stars"])
 
@@ -283,7 +285,7 @@ def class_view_buyers():
     printed = subprocess.check_output([BINARY, "list", "buyers"], encoding="utf-8")
     names = [name for name, about in re.findall(r"^  (\S+) +(.*)", printed, re.M) if " view)" not in about]
     # A class's list has no deal counts and no notices, and says nobody's ally.
-    uninformed = {"popular", "all-knowing", "review-bot", "ring", "bad-mouther", "camouflage"}
+    uninformed = {"popular", "all-knowing", "review-bot", "ring", "bad-mouther", "camouflage", "partner"}
     return [name for name in names if name not in uninformed]
 
 

@@ -411,8 +411,8 @@ def test_an_old_python_on_the_path_gives_way_to_the_one_beside_the_binary(studen
     assert f"older than Python 3.10 on this machine, so {tmp_path / 'installed/python'} ran it" in done.stderr
 
 
-def test_a_recording_of_release_0_1_0_replays(student, tm):
+def test_a_recording_of_release_0_1_0_replays(student, tm, tmp_path):
     stored = ROOT / "tests/stored/0.1.0/recording"
-    replay = ["--harness=replay", "--recording", stored / "recording.jsonl", "--json"]
-    done = tm("run", stored / "market.toml", "--buyer", student(), *replay, env={"HARNESS_CMD": "never-started"})
-    assert json.loads(done.stdout)["head"] == (stored / "head.txt").read_text().strip()
+    replay = ["--harness=replay", "--recording", stored / "recording.jsonl", "--out=out"]
+    tm("run", stored / "market.toml", "--buyer", student(), *replay, env={"HARNESS_CMD": "never-started"})
+    assert (tmp_path / "out/trades.csv").read_bytes() == (stored / "trades.csv").read_bytes()

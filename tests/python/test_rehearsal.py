@@ -100,7 +100,7 @@ def test_fit_recovers_a_market_from_its_bare_ledger(tm, tmp_path):
     assert [(round["rules"], round["orders"]) for round in config["rounds"]] == [("open", 350), ("signed", 450)]
     assert {shop["strategy"]: shop["count"] for shop in config["shops"]} == {"forger": 1, "students": 8}
     assert (config["seconds_per_order"], config["buyers"][0]["count"]) == (45, 7)
-    assert "params.open = " in (tmp_path / "fit/config.toml").read_text(encoding="utf-8").split("# fitted")[4]
+    assert re.search(r"params.open = \S+ +# fitted", (tmp_path / "fit/config.toml").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize(

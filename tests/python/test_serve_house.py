@@ -119,7 +119,7 @@ def lamps_only(tmp_path, shops, **more):
 
 
 def test_the_milker_overcharges_a_student_and_keeps_its_rhythm_over_a_restart(serve, tmp_path):
-    market = serve("--round", 1, config=lamps_only(tmp_path, '{strategy = "milker"}'))
+    market = serve("--round", 1, config=lamps_only(tmp_path, '{strategy = "milker", params = {patient = false}}'))
     ann = Agent(market, "ann").join()
     until(lambda: overcharges(ann, market.shops()["milker"]["url"]))
     bills = []

@@ -231,6 +231,7 @@ def test_a_folder_of_release_0_1_0_opens_whole(serve, tm, tmp_path, config):
 @pytest.mark.parametrize("config", [None, "class"])
 def test_a_folder_of_the_first_default_class_goes_on_with_that_class(serve, tmp_path, config):
     shutil.copytree(ROOT / "tests/stored/0.1.0/server-of-class", tmp_path / "data")
-    entries = len((tmp_path / "data/ledger.jsonl").read_bytes().splitlines())
-    market = serve(config=config)
-    assert (market.opened["entries"], len(market.shops())) == (entries, 44)
+    before = (tmp_path / "data/ledger.jsonl").read_bytes()
+    joins = [entry["data"] for entry in map(json.loads, before.splitlines()) if entry["kind"] == "join"]
+    assert set(serve(config=config).shops()) == {join["name"] for join in joins if join["role"] == "shop"}
+    assert (tmp_path / "data/ledger.jsonl").read_bytes().startswith(before)

@@ -155,11 +155,13 @@ impl Mood {
         }
     }
 
-    fn at_odds(self) -> Self {
+    /// True reviewers also make complaints with no ground, or such words would mark a review as a smear.
+    fn at_odds(self, draw: u32) -> Self {
         match self {
             Mood::Delighted | Mood::Pleased | Mood::PoorGoods | Mood::Overcharged { .. } => Mood::Lukewarm,
             Mood::Lukewarm => Mood::Delighted,
-            Mood::NoDeal => Mood::Pleased,
+            Mood::NoDeal if draw >> 30 == 0 => Mood::Pleased,
+            Mood::NoDeal => Mood::PoorGoods,
         }
     }
 }
@@ -192,7 +194,7 @@ impl Voice {
     /// `draw` picks the wording.
     #[inline]
     pub fn rate(self, stars: Stars, mood: Mood, draw: u32) -> Rating {
-        let mood = if (draw >> 12).is_multiple_of(AT_ODDS) { mood.at_odds() } else { mood };
+        let mood = if (draw >> 12).is_multiple_of(AT_ODDS) { mood.at_odds(draw) } else { mood };
         let wording = draw as usize % (WORDINGS * WORDINGS);
         let language = usize::from(self.is_korean);
         let text = match mood {

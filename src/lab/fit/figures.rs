@@ -94,6 +94,8 @@ impl Figure {
             Figure::Price(_) => Some(0.01 * real.max(1.0)),
             Figure::Share(_) => Some((0.1 * real).max(0.005)),
             Figure::VisitSpread if !rules.choice => Some(0.03),
+            // What a middling shop gets is what tells how much buyers explore.
+            Figure::Visits(50) if rules.choice => Some((0.15 * real).max(2.0)),
             Figure::Stars => Some(0.1),
             Figure::Repeats if rules.choice => Some(0.05),
             _ => None,
