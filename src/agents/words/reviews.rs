@@ -198,7 +198,7 @@ impl Voice {
         let wording = draw as usize % (WORDINGS * WORDINGS);
         let language = usize::from(self.is_korean);
         let text = match mood {
-            Mood::Overcharged { agreed, billed } if wording % 2 == 0 => self.with_prices(agreed, billed),
+            Mood::Overcharged { agreed, billed } if wording.is_multiple_of(2) => self.with_prices(agreed, billed),
             _ if (draw >> 6) % 8 < self.terseness => {
                 Text::new_static(PHRASES[mood.place()][language].remarks[wording / WORDINGS])
             }

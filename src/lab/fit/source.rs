@@ -213,7 +213,7 @@ impl LedgerReader {
                 *issued += 1;
                 *self.items.entry(order.item.clone()).or_default().budgets.entry(order.budget).or_default() += 1;
                 if let Some((_, last)) = self.buyers.get(&order.buyer) {
-                    *self.gaps.entry((entry.ts.millis_since(*last) as u64 + 500) / 1000).or_default() += 1;
+                    *self.gaps.entry((entry.ts.millis_since(*last) + 500) / 1000).or_default() += 1;
                 }
                 self.buyers.entry(order.buyer.clone()).or_insert((mark, entry.ts)).1 = entry.ts;
             }

@@ -117,7 +117,6 @@ struct Cast {
     /// The entries for the students, less their counts.
     team: Value,
     class: Value,
-
     note: Message,
 }
 
@@ -141,7 +140,6 @@ impl Cast {
             buyers,
             team: json!({"lab2": 0.95, "params": {"readers": 1}}),
             class: json!({"lab1": 0.95, "joins_until": 0.25, "params": {"harsh": 0.15, "quiet": 0.2}}),
-
             note: msg!(
                 "It has the course's catalog and a forger, so the config has the course's whole house, with our milker and \
                  newcomer. Also assumed: two students who buy from each other, a shop that reads budgets, two gullible \
@@ -188,7 +186,6 @@ impl Cast {
             buyers,
             team: json!({"params": {"matchers": 0.0}}),
             class: json!({"params": {}}),
-
             note: msg!(
                 "The config has only the cheats that leave a trace: forgers, bills above the budget, fake reviews and shops \
                  that never sign. Any other is played as an honest shop.",
