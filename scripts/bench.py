@@ -162,6 +162,10 @@ def everyday() -> Iterator[Row]:
     seconds = ours("run").seconds
     yield "The default `run`, with its charts", f"{seconds:.2f} s", "2 s", seconds < 2
     yield "The default `tournament`", f"{ours('tournament').seconds:.1f} s", "", True
+    seconds = ours("plan --students 30").seconds
+    yield "`plan --students 30`", f"{seconds:.1f} s", "30 s", seconds < 30
+    seconds = ours("fit results/class/ledger.jsonl").seconds
+    yield "`fit` to the default run's ledger", f"{seconds:.1f} s", "60 s", seconds < 60
     studies = [line["name"] for line in json.loads(ours("list --json").printed)["studies"]]
     seconds, name = max((ours(f"study {name}").seconds, name) for name in studies)
     yield f"The slowest of the {len(studies)} studies (`{name}`)", f"{seconds:.1f} s", "20 s", seconds < 20

@@ -39,8 +39,11 @@ def test_students_come_late_go_down_and_return_at_new_addresses(tm, tmp_path):
 
 
 def test_reviews_are_varied_and_no_phrase_gives_a_fake_away(tm, tmp_path):
-    tm("run", "--out=out", "--set=rounds.1.orders=8000")
-    posted = [entry["data"] for entry in entries(tmp_path / "out") if entry["data"].get("review")]
+    # True complaints are rare, so it takes a few classes to see them all.
+    posted = []
+    for seed in (1, 2, 3):
+        tm("run", f"--out={seed}", f"--seed={seed}", "--set=rounds.1.orders=8000")
+        posted += [entry["data"] for entry in entries(tmp_path / str(seed)) if entry["data"].get("review")]
     texts = {True: Counter(), False: Counter()}
     for review in posted:
         texts[bool(review.get("order"))][re.sub(r"\d+", "N", review["review"])] += 1
