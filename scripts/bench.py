@@ -83,7 +83,8 @@ def sweep() -> Iterator[Row]:
 
 def scale() -> Iterator[Row]:
     def seconds(setting: str) -> float:
-        return ours(f"run market.toml --set rounds.0.orders=40000 --set {setting}").seconds
+        # Each has its own folder, so that none is timed clearing away another's result.
+        return ours(f"run market.toml --set rounds.0.orders=40000 --set {setting} --out {setting}").seconds
 
     base = seconds("seed=7")
     for what, setting, work in (

@@ -86,7 +86,7 @@ OTHER_MARKET = """
 seconds_per_order = 45
 items = [{name = "cup", reserve = 40, budgets = [35, 45, 50, 60]}]
 rounds = [{rules = "open", orders = 350}, {rules = "signed", orders = 450}]
-shops = [{name = "a", strategy = "honest", count = 4}, {name = "b", strategy = "firm", count = 4}, {strategy = "forger"}]
+shops = [{strategy = "honest", count = 4}, {strategy = "firm", count = 4}, {strategy = "forger"}]
 buyers = [{name = "c", strategy = "mean-stars", count = 7}]
 """
 
