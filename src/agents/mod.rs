@@ -18,6 +18,8 @@ use crate::haggle::Listing;
 
 /// The parameter that names the shops an attacker works for.
 pub const ALLY: &str = "ally";
+/// The buyer whose ally is the shop entry of its own name.
+pub const PARTNER: &str = "partner";
 /// The parameter of an attacker that posts a fake every so many seconds.
 pub const FAKES_EVERY: &str = "every";
 

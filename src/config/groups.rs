@@ -10,7 +10,7 @@ use super::strategy::{RUST, WAY_TO_HAGGLE, WAY_TO_REVIEW, find_part};
 use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Location, ShopGroup, ShopSource};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
-use crate::agents::{ALLY, Params};
+use crate::agents::{ALLY, PARTNER, Params};
 use crate::domain::{Role, clipped, is_valid_name, limits, printable, unknown_name};
 use crate::lang::{Message, Phrase, msg};
 use crate::schema::{Parameter, Problem};
@@ -107,7 +107,13 @@ pub fn check_buyers(
             let ally = params.values[ALLY].as_str().unwrap_or_default();
             allies = allies_named(ally, shops).map_err(|why| Problem::at(ALLY, why).under("params"))?;
         }
-        Ok(Group { allies, params, lab: entry.lab1, ..check_common(entry, label, recipe, &mut names)? })
+        let is_partner = recipe.choosing.spec.name == PARTNER;
+        let common = check_common(entry, label, recipe, &mut names)?;
+        // There may be none: the class's buyers also play among a config's own shops.
+        if is_partner {
+            allies.extend(shops.iter().position(|shop| shop.name == common.name));
+        }
+        Ok(Group { allies, params, lab: entry.lab1, ..common })
     })?;
     let of_student =
         |shared: &BuyerRecipe, student| BuyerRecipe { player: BuyerSource::External(student), ..shared.clone() };

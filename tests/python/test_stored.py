@@ -32,6 +32,12 @@ def test_its_config_plays_and_the_old_result_is_kept(tm, tmp_path):
     assert contents(tmp_path / "result")["trades.csv"] == before["trades.csv"]
 
 
+@pytest.mark.parametrize("own", ['shops = [{strategy = "honest"}]', 'buyers = [{strategy = "house"}]'])
+def test_a_config_may_leave_either_side_to_the_class(tm, tmp_path, own):
+    (tmp_path / "half.toml").write_text(own + "\nrounds = [{rules = 'signed', orders = 200}]")
+    assert json.loads(tm("run", "half.toml", "--json").stdout)["rounds"]["0"]["deals"] > 0
+
+
 def test_the_first_class_config_plays(tm):
     rounds = json.loads(tm("run", "class.toml", "--json").stdout)["rounds"]
     assert [len(round["shops"]) for round in rounds.values()] == [44, 45, 45]

@@ -8,7 +8,7 @@ use super::students::{Partner, PartnerParams, Paying, StarHabits, Student, Stude
 use super::textbook::{Forgetting, Model, Textbook, Ucb1};
 use super::witnesses::{self, EigenTrustParams, WhitbyParams, Witnesses};
 use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, reviewing};
-use crate::agents::{NoParams, Spec, spec};
+use crate::agents::{NoParams, PARTNER, Spec, spec};
 use crate::haggle::Bot;
 use crate::market::View;
 
@@ -98,10 +98,10 @@ pub const BUYERS: &[BuyerSpec] = &[
         |params, setup| Box::new(Student::new(params, setup)),
     )).with("student", "student"),
     Family::Attacker.has(spec!(
-        "partner",
-        "as `student`, but sends most orders to one shop of its `ally` entry: two students who buy from each other",
-        "`student`와 같지만 주문 대부분을 `ally` 항목의 가게 하나로 보냅니다. 서로 사 주는 두 학생입니다",
-        PartnerParams { loyalty: 0.88, ally: Ally::default(), student: student() },
+        PARTNER,
+        "as `student`, but sends most orders to a shop of the [[shops]] entry with its own name: two students who buy from each other",
+        "`student`와 같지만 주문 대부분을 이름이 같은 [[shops]] 항목의 가게 하나로 보냅니다. 서로 사 주는 두 학생입니다",
+        PartnerParams { loyalty: 0.88, student: student() },
         |params, setup| Box::new(Partner::new(params, setup)),
     )),
     Family::Class

@@ -1,6 +1,5 @@
 //! Students' buyers, as a real class had them. Each member of an entry draws its own ways.
 
-use super::attackers::Ally;
 use super::house::{OwnStars, listed_mean};
 use super::reviewing::{Writer, house_opinion};
 use super::{Choosing, Explorer, Exploring, Haggling, Reviewing, haggling};
@@ -122,7 +121,6 @@ parameters! {
     pub struct PartnerParams {
         loyalty: f64 [0, 1], "the share of its orders that go to its partner's shop", "짝꿍의 가게로 보내는 주문의 비율";
     }
-    and ally: Ally;
     and student: StudentParams;
 }
 

@@ -134,7 +134,7 @@ impl Cast {
         let mut buyers = list("buyers");
         shops.push(json!({"name": "pair", "strategy": "students", "count": 2, "lab2": 1.0}));
         buyers.push(json!({"name": "guest", "strategy": "gullible", "count": 2}));
-        buyers.push(json!({"name": "pair", "strategy": "partner", "count": 2, "params": {"ally": "pair"}}));
+        buyers.push(json!({"name": "pair", "strategy": "partner", "count": 2}));
         Ok(Cast {
             shops,
             buyers,
