@@ -128,6 +128,11 @@ impl Document {
         member["name"].as_str().map(str::to_owned).or_else(|| member["strategy"].as_str().map(default_name))
     }
 
+    /// The entries of a top-level list, such as `shops`.
+    pub fn entries(&self, list: &str) -> &[Value] {
+        self.tree[list].as_array().map_or(&[], Vec::as_slice)
+    }
+
     pub fn is_named(member: &Value, name: &str) -> bool {
         Document::name_of(member).is_some_and(|own| own.to_lowercase() == name.to_lowercase())
     }

@@ -145,8 +145,7 @@ impl Config {
         let mut again = self.clone();
         let is_set = again.set(key, value.clone()).is_ok() && again.document.tree == self.document.tree;
         let Some(switch) = key.trim().strip_prefix("switches.") else { return is_set };
-        let mut own =
-            self.document.tree["rounds"].as_array().into_iter().flatten().map(|round| &round["switches"][switch]);
+        let mut own = self.document.entries("rounds").iter().map(|round| &round["switches"][switch]);
         is_set && own.any(|own| own.is_null() || own == value)
     }
 

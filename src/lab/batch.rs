@@ -64,6 +64,9 @@ pub struct Batch<'a> {
     has_unrepeatable: bool,
 }
 
+/// A search plays seeds from here up, so that its answer can be checked on the usual ones.
+pub const FIRST_SEARCH_SEED: u64 = 1_000_000;
+
 /// `count` seeds from `first` up.
 pub fn seeds(first: u64, count: u64) -> anyhow::Result<Range<u64>> {
     ensure!(count > 0, msg!("a batch needs at least one seed", "시드가 하나는 있어야 합니다"));

@@ -5,7 +5,7 @@ use std::ops::Range;
 use anyhow::ensure;
 use serde_json::{Value, json};
 
-use super::batch::{Batch, Grid, Probe};
+use super::batch::{Batch, FIRST_SEARCH_SEED, Grid, Probe};
 use crate::config::{Config, Document, Scenario, class_list};
 use crate::engine::{Observer, Truth};
 use crate::lang::msg;
@@ -27,7 +27,6 @@ const WORK: u64 = 10_000_000;
 const TRIES: u64 = 26;
 /// A schedule must gain this many lessons a class to be preferred to a simpler or shorter one.
 const WORTH_A_CHANGE: f64 = 0.08;
-const FIRST_SEARCH_SEED: u64 = 1_000_000;
 
 const HOUSE_BUYERS: &str = "regular";
 const NEWCOMER: &str = "laurel";
@@ -67,14 +66,14 @@ pub fn round_of(scenario: &Scenario, question: Question) -> Option<usize> {
 }
 
 fn has_entry(config: &Config, list: &str, name: &str) -> bool {
-    config.document().tree[list].as_array().into_iter().flatten().any(|entry| Document::is_named(entry, name))
+    config.document().entries(list).iter().any(|entry| Document::is_named(entry, name))
 }
 
 /// `config` with a shop and a buyer for each student. An entry that it lacks is taken from the class.
 fn with_students(mut config: Config, students: usize) -> anyhow::Result<Config> {
     for (list, name) in [("shops", "team"), ("shops", NEWCOMER), ("buyers", "class"), ("buyers", HOUSE_BUYERS)] {
         if !has_entry(&config, list, name) {
-            let mut entries = config.document().tree[list].as_array().cloned().unwrap_or_default();
+            let mut entries = config.document().entries(list).to_vec();
             entries
                 .extend(class_list(list).as_array().into_iter().flatten().find(|entry| entry["name"] == name).cloned());
             config.set(list, entries.into())?;
@@ -254,7 +253,7 @@ impl Plan {
         for list in ["shops", "buyers"] {
             let is_student =
                 |entry: &Value| STUDENTS.iter().any(|(of, name)| *of == list && Document::is_named(entry, name));
-            let entries = config.document().tree[list].as_array().into_iter().flatten();
+            let entries = config.document().entries(list).iter();
             config.set(list, json!(Vec::from_iter(entries.filter(|entry| !is_student(entry)))))?;
         }
         Ok(config)

@@ -1,5 +1,6 @@
 //! Means over seeds, with 95% intervals.
 
+use std::collections::BTreeMap;
 use std::ops::RangeInclusive;
 
 use serde::Serialize;
@@ -53,6 +54,19 @@ pub fn quantile(sorted: &[f64], share: f64) -> Option<f64> {
     let place = share * sorted.len().checked_sub(1)? as f64;
     let below = sorted[place.floor() as usize];
     Some(below + (sorted[place.ceil() as usize] - below) * place.fract())
+}
+
+/// The lowest value that at least this `share` of the counted ones do not exceed.
+pub fn counted_quantile<V: Copy>(counts: &BTreeMap<V, u64>, share: f64) -> Option<V> {
+    let rank = (share * counts.values().sum::<u64>() as f64).ceil() as u64;
+    let mut seen = 0;
+    for (value, count) in counts {
+        seen += count;
+        if seen >= rank {
+            return Some(*value);
+        }
+    }
+    None
 }
 
 impl FromIterator<Option<f64>> for Mean {

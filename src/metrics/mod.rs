@@ -8,7 +8,7 @@ pub mod stats;
 mod tally;
 pub mod watch;
 
-pub use estimate::{Estimate, Mean, quantile};
+pub use estimate::{Estimate, Mean, counted_quantile, quantile};
 pub use measure::{Measure, Observed, Scope, Total, Unit};
 pub use prices::Prices;
 pub use tally::{BuyerCounts, RoundTally, ShopCounts, ShopRow, Tally};

@@ -1,5 +1,6 @@
 use std::collections::BTreeMap;
 
+use super::counted_quantile;
 use super::ratio;
 use crate::domain::Price;
 
@@ -25,15 +26,7 @@ impl Prices {
 
     /// The lowest price that at least this share of the deals did not exceed.
     pub fn quantile(&self, share: f64) -> Price {
-        let rank = (share * self.n as f64).ceil() as u64;
-        let mut seen = 0;
-        for (price, count) in &self.counts {
-            seen += count;
-            if seen >= rank {
-                return *price;
-            }
-        }
-        0
+        counted_quantile(&self.counts, share).unwrap_or(0)
     }
 
     pub fn min(&self) -> Price {

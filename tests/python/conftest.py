@@ -1,6 +1,7 @@
 """These tests use the built binary as its users do, with Python's own libraries as outside judges."""
 
 import csv
+import json
 import os
 import shutil
 import subprocess
@@ -52,3 +53,7 @@ def contents(folder):
 def read_rows(path):
     with open(path, encoding="utf-8-sig", newline="") as file:
         return list(csv.DictReader(file))
+
+
+def summary(tm, *arguments, **options):
+    return json.loads(tm(*arguments, "--json", **options).stdout)

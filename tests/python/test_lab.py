@@ -6,7 +6,7 @@ import re
 import shlex
 
 import pytest
-from conftest import ROOT, contents, read_rows
+from conftest import ROOT, contents, read_rows, summary
 
 EIGHT_SHOPS = """
 items = [{ name = "lamp", reserve = 100, budgets = [140] }]
@@ -14,10 +14,6 @@ rounds = [{ rules = "reviews", orders = 200 }]
 shops = [{ count = 8 }]
 buyers = [{ name = "one" }]
 """
-
-
-def summary(tm, *arguments, status=0):
-    return json.loads(tm(*arguments, "--json", status=status).stdout)
 
 
 def test_the_closed_forms_for_concentration_come_out(tm, tmp_path):

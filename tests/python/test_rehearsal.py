@@ -8,14 +8,10 @@ from collections import Counter
 
 import pytest
 from class_client import serve  # noqa: F401
-from conftest import ROOT, read_rows
+from conftest import ROOT, read_rows, summary
 
 REAL = json.loads((ROOT / "configs/sources/real-class.json").read_text(encoding="utf-8"))["rounds"]
 LESSONS = ["scatter", "top-share", "gap", "movers", "mismatch", "newcomer", "fallers", "unsigned", "tighter"]
-
-
-def summary(tm, *arguments):
-    return json.loads(tm(*arguments, "--json", timeout=600).stdout)
 
 
 def entries(folder):
@@ -70,7 +66,7 @@ def test_the_milker_builds_its_name_in_round_1_and_strikes_in_round_2(tm, tmp_pa
 
 
 def test_the_class_has_the_real_prices_and_walkaways_on_fresh_seeds(tm):
-    rounds = summary(tm, "sweep", "--seeds=30", "--seed=5000")["cells"][0]["rounds"]
+    rounds = summary(tm, "sweep", "--seeds=30", "--seed=5000", timeout=600)["cells"][0]["rounds"]
     for real, simulated in zip([REAL["0"], REAL["1"]], rounds, strict=False):
         assert simulated["walkaway_rate"]["estimate"] == pytest.approx(real["walkaways"] / real["results"], abs=0.05)
         for item, prices in real["items"].items():
@@ -95,7 +91,7 @@ def test_fit_recovers_a_market_from_its_bare_ledger(tm, tmp_path):
     (tmp_path / "other.toml").write_text(OTHER_MARKET)
     tm("run", "other.toml", "--out=run")
     (tmp_path / "run/ledger.jsonl").rename(tmp_path / "last term.jsonl")
-    found = summary(tm, "fit", "last term.jsonl", "--out=fit")
+    found = summary(tm, "fit", "last term.jsonl", "--out=fit", timeout=600)
     fitted = [figure for figure in found["figures"] if figure["fitted"]]
     assert len(fitted) < len(found["figures"]) and sum(figure["inside"] for figure in fitted) >= 0.8 * len(fitted)
     config = summary(tm, "run", "fit/config.toml")["config"]
@@ -124,7 +120,7 @@ def test_fit_says_what_is_wrong_with_a_source(tm, tmp_path, text, said):
 
 
 def test_a_plan_fits_its_minutes_and_its_configs_play(tm, tmp_path, serve):
-    found = summary(tm, "plan", "--students=10", "--minutes=90", "--out=plan")
+    found = summary(tm, "plan", "--students=10", "--minutes=90", "--out=plan", timeout=600)
     assert sum(found["minutes"]) <= 90 and sorted(found["lessons"]) == sorted(LESSONS)
     page = (tmp_path / "plan/report.html").read_text(encoding="utf-8")
     assert page.count("Do not count on") == sum(lesson["estimate"] < 0.8 for lesson in found["lessons"].values())
@@ -176,5 +172,7 @@ def test_a_lessons_test_passes_with_its_cause_and_fails_in_a_placebo_market(tm, 
         "claims": [],
     }
     (tmp_path / "q.toml").write_text("\n".join(f"{key} = {toml(value)}" for key, value in study.items()))
-    with_cause, *placebos = (control["estimate"] for control in summary(tm, "study", "q.toml")["q"]["controls"])
+    with_cause, *placebos = (
+        control["estimate"] for control in summary(tm, "study", "q.toml", timeout=600)["q"]["controls"]
+    )
     assert with_cause >= 0.5 and max(placebos) <= 0.1

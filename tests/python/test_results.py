@@ -8,7 +8,7 @@ import subprocess
 import unicodedata
 
 import pytest
-from conftest import BINARY, ROOT, contents, read_rows
+from conftest import BINARY, ROOT, contents, read_rows, summary
 
 SHORT = "--set=rounds=[{rules='reviews', orders=80}]"
 CASES = ROOT / "tests/cases"
@@ -18,10 +18,6 @@ from trustmarket import Buyer
 class Dice(Buyer):
     def choose(self, order, shops): return shops[os.urandom(1)[0] % len(shops)]
 """
-
-
-def summary(tm, *arguments, status=0):
-    return json.loads(tm(*arguments, "--json", status=status).stdout)
 
 
 def test_runs_at_once_into_one_folder_leave_whole_results(tm, tmp_path):

@@ -15,7 +15,7 @@ use std::ops::Range;
 use figures::{RoundStats, StatsProbe};
 use search::{CORNERS, STEPS, Search};
 
-use super::batch::{Batch, Grid};
+use super::batch::{Batch, FIRST_SEARCH_SEED, Grid};
 use crate::config::{Config, Length, Scenario};
 use crate::lang::Message;
 use crate::metrics::{Estimate, Mean, rounded};
@@ -24,7 +24,6 @@ use crate::metrics::{Estimate, Mean, rounded};
 const WORK: u64 = 30_000_000;
 /// While searching, a longer round is cut to this many orders. What that changes is measured, and made up for.
 const LONGEST_ROUND: u64 = 40_000;
-const FIRST_SEARCH_SEED: u64 = 1_000_000;
 
 pub struct Fit {
     pub config: Config,

@@ -10,6 +10,7 @@ use crate::config::class_items;
 use crate::domain::{Item, Price, Role, Text, Time, is_valid_name, limits};
 use crate::lang::{Message, msg};
 use crate::market::{Effect, Entry, Event, Market, Rules};
+use crate::metrics::counted_quantile;
 
 /// With fewer counted deals, any market would fit.
 const FEWEST_DEALS: u64 = 100;
@@ -178,17 +179,6 @@ impl Default for LedgerReader {
     }
 }
 
-/// The key at which the running count passes this `share` of the whole.
-fn key_at<K: Copy>(counts: &BTreeMap<K, u64>, share: f64) -> Option<K> {
-    let rank = share * counts.values().sum::<u64>() as f64;
-    let mut seen = 0;
-    let reached = counts.iter().find(|(_, count)| {
-        seen += **count;
-        seen as f64 >= rank
-    });
-    reached.map(|(key, _)| *key)
-}
-
 impl LedgerReader {
     pub fn read(&mut self, market: &Market, entry: &Entry, effect: Effect) {
         let round = market.round();
@@ -252,7 +242,7 @@ impl LedgerReader {
             Err(next) => next as f64,
         };
         let timeline = Timeline {
-            seconds_per_order: key_at(&self.gaps, 0.5).unwrap_or(30).clamp(20, 600),
+            seconds_per_order: counted_quantile(&self.gaps, 0.5).unwrap_or(30).clamp(20, 600),
             orders: numbers.iter().map(|number| self.orders[number]).collect(),
             shop_arrivals: self.shop_arrivals.values().copied().map(moment).collect(),
             buyer_arrivals: self.buyers.values().map(|(first, _)| moment(*first)).collect(),
@@ -301,7 +291,7 @@ fn budgets_of(seen: &BTreeMap<Price, u64>) -> Vec<Price> {
     let budgets: Vec<Price> = if seen.len() as u64 <= MOST_BUDGETS && is_even(&Vec::from_iter(seen.values().copied())) {
         seen.keys().copied().collect()
     } else {
-        (0..MOST_BUDGETS).filter_map(|step| key_at(seen, (step as f64 + 0.5) / MOST_BUDGETS as f64)).collect()
+        (0..MOST_BUDGETS).filter_map(|step| counted_quantile(seen, (step as f64 + 0.5) / MOST_BUDGETS as f64)).collect()
     };
     budgets.into_iter().map(|budget| budget.clamp(1, limits::PRICE)).collect()
 }

@@ -129,9 +129,8 @@ impl Cast {
     /// The course's house, and the kinds of student that its classes have had.
     fn of_course(from: &Location) -> anyhow::Result<Self> {
         let house = Config::open_from(from, "house")?;
-        let list = |name: &str| house.document().tree[name].as_array().cloned().unwrap_or_default();
-        let mut shops = list("shops");
-        let mut buyers = list("buyers");
+        let mut shops = house.document().entries("shops").to_vec();
+        let mut buyers = house.document().entries("buyers").to_vec();
         shops.push(json!({"name": "pair", "strategy": "students", "count": 2, "lab2": 1.0}));
         buyers.push(json!({"name": "guest", "strategy": "gullible", "count": 2}));
         buyers.push(json!({"name": "pair", "strategy": "partner", "count": 2}));
