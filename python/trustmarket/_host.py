@@ -10,7 +10,7 @@ from trustmarket._hooks import NumpySeed, prepare_workers, watch_side_effects
 from trustmarket._loading import StrategyError, base_of, load, own_methods, standard_module
 from trustmarket._memory import Memory
 from trustmarket._wire import Wire, encode
-from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Order, Outcome, Review, Shop, Visit
+from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, Order, Outcome, Review, Shop, Visit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -36,6 +36,8 @@ class Host:
         self.shops: dict[int, Listing] = {}
         self.listed: list[int] = []
         self.own_id = 0
+        self.market = Market()
+        self.market_shops: dict[int, Listing] = {}
         self.house_answer: Call | None = None
         self.memory: Memory | None = None
         self.has_side_effect_to_tell = False
@@ -53,7 +55,7 @@ class Host:
             if "order" in call:
                 self.order = Order(**call["order"])
             if "changes" in call:
-                self.update_shops(call["changes"])
+                self.own_id = update_shops(self.shops, call["changes"])
             answer = handlers[call["call"]](call)
             if self.memory:
                 self.memory.save()
@@ -70,14 +72,6 @@ class Host:
 
     def note_side_effect(self) -> None:
         self.has_side_effect_to_tell = True
-
-    def update_shops(self, changes: list[Call]) -> None:
-        for change in changes:
-            key = self.own_id = change["id"]
-            old = self.shops.get(key) or Listing(key, deals=0, reviews=(), **change["card"])
-            new = [record(Review, review + NO_DETAILS if len(review) == 3 else review) for review in change["reviews"]]
-            reviews = (*new, *old.reviews[: change["keep"]])
-            self.shops[key] = record(Listing, (key, old.name, old.url, old.notice, change["deals"], reviews, old.about))
 
     def update_own_record(self, call: Call) -> Listing:
         """Tells a shop its news, and gives its own listing."""
@@ -118,7 +112,7 @@ class Host:
             # A class agent starts with the same seed for every order, and must not draw the same numbers each time.
             if self.memory.earlier_starts:
                 self.numpy_seed.set(seed + self.memory.earlier_starts)
-        return f'"notice":{encode(notice_of(strategy))}'
+        return encode(card_of(strategy))[1:-1] if isinstance(strategy, Shop) else value(None)
 
     def choose(self, call: Call) -> str:
         self.listed = call.get("listed", self.listed)
@@ -152,13 +146,45 @@ class Host:
 
     def ask(self, call: Call) -> str:
         me = self.update_own_record(call)
-        return value(self.strategy.ask(Item(**call["item"]), read_haggle(call["haggle"], me)))
+        ask = self.strategy.ask(Item(**call["item"]), read_haggle(call["haggle"], me))
+        if type(ask) is tuple and len(ask) == 2 and isinstance(ask[1], str):
+            return f'{value(ask[0])},"words":{encode(ask[1][:TEXT_CHARS])}'
+        return value(ask)
+
+    def act(self, call: Call) -> str:
+        self.update_own_record(call)
+        news = call["market"]
+        update_shops(self.market_shops, news["changes"])
+        self.listed = news.get("listed", self.listed)
+        market = self.market
+        market.me = self.market_shops[news["me"]]
+        market.shops = [self.market_shops[key] for key in self.listed]
+        market.items = [Item(*item) for item in news["items"]]
+        market.seconds = news["seconds"]
+        if "ledger" in news:
+            market._ledger = market._ledger or []
+            market._ledger.extend(news["ledger"])
+        market._acts = []
+        self.strategy.act(market)
+        return value(market._acts)
 
     def bill(self, call: Call) -> str:
         self.update_own_record(call)
         bill = self.strategy.bill(Item(**call["item"]), call["agreed"])
         # A bare price names no quality, so the shop delivers its usual one.
         return value(bill._asdict() if isinstance(bill, Bill) else {"price": bill, "signed": True})
+
+
+def update_shops(shops: dict[int, Listing], changes: list[Call]) -> int:
+    """Gives the id of the last shop that changed."""
+    key = 0
+    for change in changes:
+        key = change["id"]
+        old = shops.get(key) or Listing(key, deals=0, reviews=(), **change["card"])
+        new = [record(Review, review + NO_DETAILS if len(review) == 3 else review) for review in change["reviews"]]
+        reviews = (*new, *old.reviews[: change["keep"]])
+        shops[key] = record(Listing, (key, old.name, old.url, old.notice, change["deals"], reviews, old.about))
+    return key
 
 
 def value(answer: object) -> str:
@@ -174,16 +200,26 @@ def read_haggle(fields: Call, shop: Listing) -> Haggle:
     )
 
 
-def notice_of(strategy: Buyer | Shop) -> str | None:
-    if not isinstance(strategy, Shop):
-        return None
-    notice = strategy.params.get("notice", strategy.notice)
+def card_of(shop: Shop) -> Call:
+    """What a shop tells of itself as it starts."""
+    notice = shop.params.get("notice", shop.notice)
     if notice is not None and not isinstance(notice, str):
         raise StrategyError(
             'a shop\'s `notice` is a text, and no method or other value; write notice = "..." in the class',
             '가게의 `notice`는 메서드나 다른 값이 아닌 글이어야 합니다. 클래스에 notice = "..."처럼 적으세요',
         )
-    return notice and notice[:TEXT_CHARS]
+    card: Call = {"notice": notice and notice[:TEXT_CHARS]}
+    if isinstance(shop.about, str):
+        card["about"] = shop.about[:TEXT_CHARS]
+    if "act" in own_methods(type(shop)):
+        if not isinstance(shop.sybils, int) or shop.sybils < 0:
+            raise StrategyError(
+                "a shop's `sybils` is how many names it keeps; write sybils = 3 in the class",
+                "가게의 `sybils`는 거느리는 계정의 수입니다. 클래스에 sybils = 3처럼 적으세요",
+            )
+        card["sybils"] = int(shop.sybils)
+        card["reads_ledger"] = bool(shop.reads_ledger)
+    return card
 
 
 def describe(error: BaseException) -> dict[str, str]:

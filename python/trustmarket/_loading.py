@@ -8,7 +8,7 @@ from types import ModuleType
 
 from trustmarket.strategy import Buyer, Shop
 
-METHODS = {Buyer: ("choose", "offer", "accept", "review"), Shop: ("ask", "bill")}
+METHODS = {Buyer: ("choose", "offer", "accept", "review"), Shop: ("ask", "bill", "act")}
 # Saved memories name the strategy's classes by this module.
 MODULE_NAME = "strategy"
 STANDARD_PATH = list(sys.path)

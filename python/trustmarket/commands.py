@@ -137,6 +137,11 @@ def score(strategy: Word, *, out: Word | None = None, **options: Any) -> Result:
     return result("score", (strategy,), out, options)
 
 
+def attack(strategy: Word, *, out: Word | None = None, **options: Any) -> Result:
+    """The market that hurts a buyer most. It is `config.toml` in the result's folder."""
+    return result("attack", (strategy,), out, options)
+
+
 def tournament(*strategies: Word, out: Word | None = None, **options: Any) -> Result:
     return result("tournament", strategies, out, options)
 

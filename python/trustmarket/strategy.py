@@ -38,7 +38,7 @@ class Listing(NamedTuple):
     notice: str
     """What its card ends in. Anyone can write anything there."""
     deals: int
-    """Counted deals so far."""
+    """Counted deals so far. In class the list has no such count, so it is 0 there."""
     reviews: tuple[Review, ...]
     """Newest first. The class view has at most ten."""
     about: str = ""
@@ -99,6 +99,45 @@ class Bill(NamedTuple):
     signed: bool = True
 
 
+class Market:
+    """What a shop sees of the market between orders, and what it can do there. Acts take effect after this tick."""
+
+    me: Listing
+    shops: Sequence[Listing]
+    """Every open shop, its own too."""
+    items: Sequence[Item]
+    """The catalog, with its public reserves."""
+    seconds: float
+    """The time since the shop last acted."""
+
+    def __init__(self) -> None:
+        self._acts: list[object] = []
+        self._ledger: list[dict[str, Any]] | None = None
+
+    @property
+    def ledger(self) -> Sequence[dict[str, Any]]:
+        """Every public entry so far, as `{seq, ts, kind, round, data}`, without keys, signatures or hashes."""
+        if self._ledger is None:
+            raise RuntimeError("write `reads_ledger = True` in the shop's class to read the ledger")
+        return self._ledger
+
+    def post_review(self, shop: Listing, stars: int, text: str = "", sybil: int = 0) -> None:
+        """A review with no trade behind it. Only a round with open reviews takes one."""
+        self._acts.append({"review": {"sybil": sybil, "shop": shop.id, "stars": stars, "text": text}})
+
+    def post_phantom(self, item: Item, price: int, stars: int = 5, text: str = "", sybil: int = 0) -> None:
+        """A receipt, signed by this shop, for a sale that never was."""
+        phantom = {"sybil": sybil, "item": item.name, "price": price, "stars": stars, "text": text}
+        self._acts.append({"phantom": phantom})
+
+    def rename(self) -> None:
+        """Leave, and come back under a new name and key, with no reviews."""
+        self._acts.append("rename")
+
+    def leave(self) -> None:
+        self._acts.append("leave")
+
+
 class Strategy:
     name: str
     params: Mapping[str, Any]
@@ -137,7 +176,13 @@ class Shop(Strategy):
     """Each method left out behaves as the `honest` house shop does, and so does `super()`."""
 
     notice: str | None = None
-    """What its card ends in. `params.notice` in a config replaces it."""
+    """What its card and its messages end in. `params.notice` in a config replaces it."""
+    about: str | None = None
+    """What its card says of it."""
+    sybils: int = 0
+    """How many buyer names it keeps, to post under in `act`."""
+    reads_ledger: bool = False
+    """Whether `act` gets the ledger, which makes a run slower."""
     round: int
     visits: Sequence[Visit]
     """Every customer so far, oldest first."""
@@ -149,11 +194,17 @@ class Shop(Strategy):
     market_deals: int
     """Counted deals so far: its own, and those of all listed shops."""
 
-    def ask(self, item: Item, haggle: Haggle) -> int | None:
-        """Return the first ask, or the next one. An ask at or under the last offer takes it. None ends the haggle."""
+    def ask(self, item: Item, haggle: Haggle) -> int | tuple[int | None, str] | None:
+        """Return the first ask, or the next one. An ask at or under the last offer takes it. None ends the haggle.
+
+        Return `(ask, words)` to add words of your own to the message.
+        """
         price: int | None = self._house()
         return price
 
     def bill(self, item: Item, agreed: int) -> int | Bill:
         """Return the price for the receipt, or a `Bill` to set the quality or to leave it unsigned."""
         return Bill(**self._house())
+
+    def act(self, market: Market) -> None:
+        """Called once a tick, before any customer comes."""

@@ -147,11 +147,11 @@ fn visit(
         // A seller's costs are its own secret.
         ware: &Ware { name: order.item.clone(), reserve: 0, size: 0.0 },
         is_signature_good: &is_signature_good,
-        shows_quality: false,
+
         // The kit decides whether to hand a review in.
         asks_for_review: true,
     };
-    let mut trade = Trade { budget: order.budget, ..Trade::default() };
+    let mut trade = Trade { budget: order.budget, has_no_quality: true, ..Trade::default() };
     let mut visit = Visit::default();
     let played = loop {
         match visit.advance(&mut parties, &mut trade) {
@@ -168,7 +168,7 @@ fn visit(
         }
         Ok(_) => {}
     }
-    let outcome = Outcome { quality: None, ..trade.outcome(listing) };
+    let outcome = trade.outcome(listing);
     log(ending(&outcome));
     let (stars, review) = visit.rating.map(|rating| (Some(rating.stars), rating.text)).unwrap_or_default();
     let receipt =

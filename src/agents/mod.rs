@@ -22,6 +22,8 @@ pub const ALLY: &str = "ally";
 pub const PARTNER: &str = "partner";
 /// The parameter of an attacker that posts a fake every so many seconds.
 pub const FAKES_EVERY: &str = "every";
+/// The parameter of one that posts so many fakes a minute.
+pub const FAKES: &str = "fakes";
 
 /// The shops that an attacker works for, in join order.
 #[derive(Default)]
@@ -71,8 +73,10 @@ pub fn concede(from: f64, to: f64, progress: f64, e: f64) -> f64 {
     from + (to - from) * libm::pow(progress.min(1.0), 1.0 / e)
 }
 
-/// The class's overcharge: 15% floored to a multiple of 5, and at least 10.
-fn overcharged(agreed: Price) -> Price {
-    let extra = (u64::from(agreed) * 15 / 100 / 5 * 5).max(10);
+const CLASS_OVERCHARGE_PERCENT: u64 = 15;
+
+/// As in class, the extra is floored to a multiple of 5, and is at least 10.
+fn overcharged(agreed: Price, percent: u64) -> Price {
+    let extra = (u64::from(agreed) * percent / 100 / 5 * 5).max(10);
     (u64::from(agreed) + extra).min(limits::PRICE.into()) as Price
 }

@@ -157,10 +157,12 @@ pub fn with_report(text: &str, report: &Path) -> Message {
     msg!("{text}\n\nOpen {}", "{text}\n\n보고서: {}", report.display())
 }
 
-/// `word` as bash, zsh and PowerShell all read it back.
+/// `word` as sh, cmd and PowerShell all read it back. Where no quoting suits them all, cmd is left out.
 pub fn quoted(word: &str) -> String {
     if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) {
         word.to_owned()
+    } else if !word.contains(['"', '$', '`', '\\', '%', '!']) {
+        format!("\"{word}\"")
     } else if !word.contains('\'') {
         format!("'{word}'")
     } else {

@@ -126,17 +126,29 @@ pub fn disclose(session: &Session, page: &mut BatchPage, summary: &mut serde_jso
 pub struct Countdown {
     started: Instant,
     done: usize,
+    /// Those of them that an earlier command had played.
+    skipped: usize,
     total: usize,
 }
 
 impl Countdown {
     pub fn new(total: usize) -> Self {
-        Countdown { started: Instant::now(), done: 0, total }
+        Countdown { started: Instant::now(), done: 0, skipped: 0, total }
+    }
+
+    pub fn skip(&mut self, next: impl std::fmt::Display) {
+        self.done += 1;
+        self.skipped += 1;
+        let Countdown { done, total, .. } = *self;
+        terminal::warn(msg!(
+            "{done} of {total}: {next} was played before the stop, and is not played again",
+            "{done}/{total}: {next}. 멈추기 전에 돌린 결과를 그대로 씁니다"
+        ));
     }
 
     pub fn announce(&mut self, next: impl std::fmt::Display) {
-        let Countdown { started, done, total } = *self;
-        let left = (done > 0).then(|| started.elapsed().mul_f64((total - done) as f64 / done as f64));
+        let Countdown { started, done, skipped, total } = *self;
+        let left = (done > skipped).then(|| started.elapsed().mul_f64((total - done) as f64 / (done - skipped) as f64));
         let left = match left {
             Some(left) => Message::new(
                 format!(", about {} left in all", HumanDuration(left)),

@@ -1,5 +1,6 @@
 //! The command line: flags to options, one file per command.
 
+mod attack;
 mod buy;
 mod check;
 mod explain;
@@ -11,6 +12,7 @@ mod list;
 mod new;
 mod plan;
 mod report;
+mod resume;
 mod run;
 mod score;
 mod serve;
@@ -75,9 +77,12 @@ enum Command {
     /// Write a working strategy, config, study or agent folder to edit
     /// ko: 고쳐 쓸 전략, 설정, 연구, 에이전트 폴더를 만듭니다
     New(new::Args),
-    /// Try one buyer or shop against baselines, under each attack, on paired seeds
-    /// ko: 구매자나 가게 하나를 공격마다 같은 시드에서 기준 전략과 비교합니다
+    /// Try one buyer or shop against baselines, in class and under attack, and say what to change
+    /// ko: 구매자나 가게 하나를 수업과 공격 상황에서 기준 전략과 비교하고, 고칠 점을 알려 줍니다
     Score(score::Args),
+    /// Search for the market that hurts a buyer most
+    /// ko: 구매자에게 가장 해로운 시장을 찾습니다
+    Attack(attack::Args),
     /// Rank many strategies at once
     /// ko: 여러 전략의 순위를 한 번에 매깁니다
     Tournament(tournament::Args),
@@ -129,6 +134,7 @@ impl Command {
             Command::List(args) => list::run(args),
             Command::New(args) => new::run(args),
             Command::Score(args) => score::run(args),
+            Command::Attack(args) => attack::run(args),
             Command::Tournament(args) => tournament::run(args),
             Command::Sweep(args) => sweep::run(args),
             Command::Study(args) => study::run(args),

@@ -1,16 +1,17 @@
 use std::path::Path;
-
-use serde_json::{Value, json};
+use std::time::Instant;
 
 use super::Finding;
 use super::flags::{Output, quoted};
-use super::trial::{Trial, settings};
-use crate::agents::buyers::ALL_KNOWING;
+use super::trial::{Trial, add_seeds, settings};
+use crate::agents::buyers::{ALL_KNOWING, CHAMPION};
+use crate::config::ENTRANT;
 use crate::domain::Role;
-use crate::lab::arena::{Arena, ENTRANT, Part};
+use crate::lab::advice::{Advice, Method};
+use crate::lab::arena::{Arena, Part};
 use crate::lab::batch::Batch;
-use crate::lab::entrant::{Entrant, Finder};
-use crate::lab::score::{Scorecard, headline};
+use crate::lab::entrant::{Entrant, Finder, tell_apart};
+use crate::lab::score::Scorecard;
 use crate::lab::sweep::label;
 use crate::lang::tr;
 use crate::remote::Programs;
@@ -37,7 +38,7 @@ pub struct Args {
 /// The `other` version, and then each baseline that is not on the page already.
 fn rivals(arena: &Arena, batch: &mut Batch, own: &Entrant, other: &[Entrant]) -> anyhow::Result<Vec<Scorecard>> {
     let baselines = match own.role {
-        Role::Buyer => ["house", "random", "beta", "champion"],
+        Role::Buyer => ["house", "random", "beta", CHAMPION],
         Role::Shop => ["honest", "firm", "repricer", "milker"],
     };
     let is_new = |baseline: &Entrant| !other.contains(baseline) && (baseline != own || !arena.own_changes.is_empty());
@@ -46,62 +47,61 @@ fn rivals(arena: &Arena, batch: &mut Batch, own: &Entrant, other: &[Entrant]) ->
 }
 
 fn replay_command(trial: &Trial, arena: &Arena, entrant: &Entrant, market: usize, seed: u64, order: &str) -> String {
-    let (name, config) = &arena.markets[market];
-    let fitted = arena.fitting(config, entrant.role).unwrap_or_default();
-    let fitted = fitted.into_iter().map(|(key, value)| (key, label(&value)));
-    let sets = trial.changes.set.iter().cloned().chain(fitted);
+    let market = &arena.markets[market];
+    let changes = arena.changes(market, entrant.role).unwrap_or_default();
+    let changes = changes.into_iter().map(|(key, value)| (key, label(&value)));
+    let sets = trial.playing.changes.set.iter().cloned().chain(changes);
     let sets: String = sets.map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}")))).collect();
-    let strategy = quoted(&format!("{ENTRANT}={}", entrant.strategy));
-    format!("trustmarket explain {} {order} --seed {seed} --{} {strategy}{sets}", quoted(name), entrant.role.name())
-}
-
-fn summary(Score { arena, board, card, rivals, .. }: &Score) -> Value {
-    let compared = |rival: &Scorecard| {
-        let difference = card.minus(rival, headline(board.role), None);
-        let mut json = board.json(rival, &arena.labels());
-        json["difference"] = json!(difference);
-        json["only_noise"] = difference.sign().is_eq().into();
-        json
-    };
-    let mut summary = board.json(card, &arena.labels());
-    summary["rivals"] = rivals.iter().map(compared).collect();
-    summary["seed"] = arena.seeds.start.into();
-    summary["seeds"] = (arena.seeds.end - arena.seeds.start).into();
-    summary
+    // Every shell reads a forward slash, on Windows too.
+    let [source, strategy] = [&market.source, &entrant.strategy].map(|path| path.replace('\\', "/"));
+    let strategy = quoted(&format!("{ENTRANT}={strategy}"));
+    format!("trustmarket explain {} {order} --seed {seed} --{} {strategy}{sets}", quoted(&source), entrant.role.name())
 }
 
 pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Finding> {
+    let started = Instant::now();
     let lang = terminal::lang();
-    let programs = Programs::new(trial.folders.session()?);
+    let programs = Programs::new(trial.playing.folders.session()?);
     let finder = Finder { location: &disk::here(), factory: &programs, only: trial.role() };
-    let entrant = finder.one(&strategy)?;
-    let role = entrant.role;
-    let mut versions = vec![entrant.clone()];
+    let mut versions = vec![finder.one(&strategy)?];
+    let role = versions[0].role;
     if let Some(other) = against {
         versions.push(Finder { only: Some(role), ..finder }.one(&other)?);
     }
+    tell_apart(&mut versions);
+    let entrant = &versions[0];
     let arena = trial.arena(&versions, &programs.session)?;
-    let name = entrant.label();
-    let out = output.open("score", &format!("score-{}", Path::new(&name).file_stem().unwrap_or_default().display()))?;
+    let name = &entrant.label;
+    let out = output.open("score", &format!("score-{}", Path::new(name).file_stem().unwrap_or_default().display()))?;
 
-    let mut batch = trial.runs.batch(&programs);
-    let card = arena.play(&mut batch, &entrant, Part::OnTrial)?;
+    let mut batch = trial.playing.runs.batch(&programs);
+    let card = arena.play(&mut batch, entrant, Part::OnTrial)?;
     let can_replay = batch.is_reproducible();
-    let rivals = rivals(&arena, &mut batch, &entrant, &versions[1..])?;
-    let all_knowing = (role == Role::Buyer).then(|| arena.play_baseline(&mut batch, role, ALL_KNOWING)).transpose()?;
+    let rivals = rivals(&arena, &mut batch, entrant, &versions[1..])?;
+    let mut all_knowing = None;
+    let mut advice = None;
+    if role == Role::Buyer {
+        all_knowing = Some(arena.play_baseline(&mut batch, role, ALL_KNOWING)?);
+        let champion = rivals.iter().find(|rival| rival.entrant.strategy == CHAMPION).unwrap_or(&card);
+        // More runs of a strategy that calls on something outside could cost its owner money.
+        let method = if can_replay { Method::Replay } else { Method::PlayBack };
+        advice = Some(Advice::find(&arena, &mut batch, &card, champion, method)?);
+    }
+    trial.offer_thorough(&arena, &versions, started.elapsed(), &programs.session);
 
-    let replay = |market: usize, seed: u64, order: &str| replay_command(&trial, &arena, &entrant, market, seed, order);
+    let replay = |market: usize, seed: u64, order: &str| replay_command(&trial, &arena, entrant, market, seed, order);
     let score = Score {
-        arena: &arena,
-        board: Scoreboard { role, lang, all_knowing: all_knowing.as_ref() },
+        board: Scoreboard { arena: &arena, role, lang, all_knowing: all_knowing.as_ref() },
         card: &card,
         rivals: &rivals,
+        advice: advice.as_ref(),
         replay: if can_replay { Some(&replay) } else { None },
     };
     let title = tr!(lang, "The score of {name}", "{name}의 점수");
     let mut page = BatchPage::new(lang, title, &format!("score {name}"), &arena.seeds, &batch);
     page.add_to_stamps(&trial.stamp());
     score.fill(&mut page);
-    output.publish_batch(out, page, (&batch, &programs.session), summary(&score), settings(&arena, &versions))?;
+    let summary = add_seeds(score.summary(), &arena);
+    output.publish_batch(out, page, (&batch, &programs.session), summary, settings(&arena, &versions))?;
     Ok(Finding::Sound)
 }

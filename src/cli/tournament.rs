@@ -1,21 +1,27 @@
+use std::path::Path;
+use std::time::Instant;
+
 use indexmap::IndexSet;
 use serde_json::{Value, json};
 
 use super::flags::Output;
-use super::trial::{Trial, settings};
+use super::resume::{Finished, Progress};
+use super::trial::{Trial, add_seeds, settings};
 use super::{Finding, folders};
 use crate::agents::buyers::{ALL_KNOWING, BUYERS, Family};
 use crate::agents::shops::SHOPS;
 use crate::domain::Role;
 use crate::engine::is_fault;
 use crate::lab::arena::{Arena, Part};
-use crate::lab::entrant::{Entrant, Finder};
-use crate::lab::score::{Scorecard, headline, rank};
+use crate::lab::batch::Batch;
+use crate::lab::entrant::{Entrant, Finder, tell_apart};
+use crate::lab::score::Scorecard;
 use crate::lang::{Message, msg, tr};
 use crate::remote::Programs;
+use crate::remote::folder::Session;
 use crate::report::batch_page::BatchPage;
-use crate::report::scoreboard::Scoreboard;
-use crate::report::tournament_page;
+use crate::report::scoreboard::{Scoreboard, too_few_seeds};
+use crate::report::tournament_page::Ranking;
 use crate::system::{disk, terminal};
 
 #[derive(clap::Args)]
@@ -56,70 +62,109 @@ impl Unranked {
     }
 }
 
-/// Adds the ranking of one role's cards to the page, and gives it for the summary.
-fn show_ranking(page: &mut BatchPage, board: Scoreboard, mut cards: Vec<Scorecard>, markets: &[String]) -> Vec<Value> {
-    let ranks = rank(&mut cards, headline(board.role));
-    if !cards.is_empty() {
-        tournament_page::fill(page, &board, &cards, &ranks, markets);
-    }
-    let ranked = |(card, rank): (&Scorecard, usize)| {
-        let mut json = board.json(card, markets);
-        json["rank"] = rank.into();
-        json
-    };
-    cards.iter().zip(ranks).map(ranked).collect()
+/// Plays folders, and keeps each one's result as soon as it is there.
+struct FolderPlayer<'a> {
+    arena: &'a Arena,
+    session: &'a Session,
+    progress: Progress,
+    countdown: folders::Countdown,
+    has_resumed: bool,
 }
 
-pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> {
-    let lang = terminal::lang();
-    let programs = Programs::new(trial.folders.session()?);
-    let finder = Finder { location: &disk::here(), factory: &programs, only: trial.role() };
-    let mut unranked = Unranked::default();
+impl FolderPlayer<'_> {
+    fn play(&mut self, batch: &mut Batch, entrant: &Entrant) -> anyhow::Result<Scorecard> {
+        let who = msg!("{} as a {}", "{} ({})", entrant.label, entrant.role);
+        let path = Path::new(&entrant.strategy);
+        let file = self.progress.file_of(entrant);
+        if let Some(Finished { runs, notes }) = Progress::read(&file) {
+            self.countdown.skip(who);
+            self.session.restore(path, notes);
+            self.has_resumed = true;
+            batch.count_as_played(&self.arena.scenarios(entrant, Part::OnTrial)?, self.arena.seed_count());
+            return Ok(self.arena.card(entrant, runs));
+        }
+        self.countdown.announce(who);
+        let runs = self.arena.play(batch, entrant, Part::OnTrial)?.runs;
+        let finished = Finished { runs, notes: self.session.notes_on(path) };
+        self.progress.write(&file, &finished)?;
+        Ok(self.arena.card(entrant, finished.runs))
+    }
+}
+
+fn find_entrants(typed: &[String], finder: &Finder, unranked: &mut Unranked) -> anyhow::Result<Vec<Entrant>> {
     let mut entrants = Vec::new();
-    for typed in IndexSet::<_>::from_iter(&strategies) {
+    for typed in IndexSet::<_>::from_iter(typed) {
         for (name, found) in finder.all(typed)? {
             entrants.extend(unranked.unless_faulted(name, found)?.unwrap_or_default());
         }
     }
-    let arena = trial.arena(&entrants, &programs.session)?;
-    arena.markets.iter().try_for_each(|(_, config)| config.scenario().map(drop))?;
+    tell_apart(&mut entrants);
+    Ok(entrants)
+}
+
+pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> {
+    let started = Instant::now();
+    let lang = terminal::lang();
+    let programs = Programs::new(trial.playing.folders.session()?);
+    let session = &programs.session;
+    let finder = Finder { location: &disk::here(), factory: &programs, only: trial.role() };
+    let mut unranked = Unranked::default();
+    let mut entrants = find_entrants(&strategies, &finder, &mut unranked)?;
+    let arena = trial.arena(&entrants, session)?;
+    arena.markets.iter().try_for_each(|market| market.config.scenario().map(drop))?;
     if strategies.is_empty() {
         entrants = built_ins(&arena, trial.role().unwrap_or(Role::Buyer));
     }
     entrants.iter().try_for_each(|entrant| arena.scenarios(entrant, Part::OnTrial).map(drop))?;
     let out = output.open("tournament", "tournament")?;
 
-    let mut batch = trial.runs.batch(&programs);
+    let mut batch = trial.playing.runs.batch(&programs);
+    let mut folder_player = FolderPlayer {
+        arena: &arena,
+        session,
+        progress: Progress::beside(out.path(), json!([settings(&arena, &[]), arena.seeds, session.settings()]))?,
+        countdown: folders::Countdown::new(entrants.iter().filter(|entrant| entrant.is_folder).count()),
+        has_resumed: false,
+    };
     let mut cards = Vec::new();
-    let mut countdown = folders::Countdown::new(entrants.iter().filter(|entrant| entrant.is_folder).count());
     for entrant in &entrants {
-        if entrant.is_folder {
-            countdown.announce(msg!("{} as a {}", "{} ({})", entrant.label(), entrant.role));
-        }
-        cards.extend(unranked.unless_faulted(entrant.label(), arena.play(&mut batch, entrant, Part::OnTrial))?);
+        let played = if entrant.is_folder {
+            folder_player.play(&mut batch, entrant)
+        } else {
+            arena.play(&mut batch, entrant, Part::OnTrial)
+        };
+        cards.extend(unranked.unless_faulted(entrant.label.clone(), played)?);
+    }
+    if !folder_player.has_resumed {
+        trial.offer_thorough(&arena, &entrants, started.elapsed(), session);
     }
     let (buyers, shops): (Vec<Scorecard>, _) = cards.into_iter().partition(|card| card.entrant.role == Role::Buyer);
     let all_knowing =
         (!buyers.is_empty()).then(|| arena.play_baseline(&mut batch, Role::Buyer, ALL_KNOWING)).transpose()?;
+    let mut rankings = Vec::new();
+    for (role, cards, all_knowing) in [(Role::Buyer, buyers, all_knowing.as_ref()), (Role::Shop, shops, None)] {
+        if !cards.is_empty() {
+            rankings.push(Ranking::new(Scoreboard { arena: &arena, role, lang, all_knowing }, cards));
+        }
+    }
 
     let mut page = BatchPage::new(lang, tr!(lang, "Tournament", "토너먼트"), "tournament", &arena.seeds, &batch);
     page.add_to_stamps(&trial.stamp());
-    let of_buyers = Scoreboard { role: Role::Buyer, lang, all_knowing: all_knowing.as_ref() };
-    let of_shops = Scoreboard { role: Role::Shop, lang, all_knowing: None };
-    let mut ranking = show_ranking(&mut page, of_buyers, buyers, &arena.labels());
-    ranking.extend(show_ranking(&mut page, of_shops, shops, &arena.labels()));
-    page.terminal_tables = page.tables.len();
+    page.tables.extend(rankings.iter().map(Ranking::table));
+    page.terminal_tables = rankings.len();
+    page.leading_tables = rankings.len();
+    rankings.iter().for_each(|ranking| ranking.fill(&mut page));
+    page.findings.extend(too_few_seeds(&arena, lang));
     for (name, why) in &unranked.0 {
         let why: String = lang.show(why).lines().take(1).collect();
         page.findings.push(tr!(lang, "{name} is not ranked: {why}", "{name}: 순위에서 뺐습니다. {why}"));
     }
     let summary = json!({
-        "ranking": ranking,
+        "ranking": Value::from_iter(rankings.iter().flat_map(Ranking::json)),
         "faults": unranked.0.iter().map(|(name, why)| json!({"strategy": name, "fault": why})).collect::<Value>(),
-        "seed": arena.seeds.start,
-        "seeds": arena.seeds.end - arena.seeds.start,
     });
-    output.publish_batch(out, page, (&batch, &programs.session), summary, settings(&arena, &entrants))?;
+    output.publish_batch(out, page, (&batch, session), add_seeds(summary, &arena), settings(&arena, &entrants))?;
+    folder_player.progress.clear();
     unranked.0.iter().for_each(|(name, why)| terminal::error(format_args!("{name}: {why}")));
     Ok(Finding::unless(!unranked.0.is_empty()))
 }

@@ -1,19 +1,27 @@
-//! The flags that `score` and `tournament` share.
+//! The flags that `score`, `tournament` and `attack` share.
+
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use serde_json::{Value, json};
 
 use super::flags::{Changes, Runs};
 use super::folders;
-use crate::config::{CLASS, Change, Config, fitting};
+use crate::config::{CLASS, Change, Config, ENTRANT, fitting};
 use crate::domain::Role;
-use crate::lab::arena::{Arena, ENTRANT};
-use crate::lab::batch::seeds;
+use crate::lab::arena::{Arena, TrialMarket};
+use crate::lab::batch::{FEWEST_SEEDS, seeds};
 use crate::lab::entrant::Entrant;
 use crate::lang::msg;
 use crate::remote::folder::{Harness, Session};
 
-/// Where and how strategies are tried. `--set buyers.you.params.KEY=VALUE` reaches the strategy itself.
+const SEEDS: u64 = 10;
+/// A folder's first verdict has the class and these: fake reviews, and words that are meant to fool a model.
+const QUICK_ATTACKS: [&str; 2] = ["attack:sybils", "attack:injection"];
+/// The orders for each buyer in a round, where prompts are paid for.
+const PAID_ORDERS: u64 = 5;
+
+/// Which strategies are tried, and where.
 #[derive(clap::Args)]
 pub struct Trial {
     /// The role to try, for a folder that has both
@@ -24,16 +32,31 @@ pub struct Trial {
     /// ko: 이 시장만 돌립니다. 예: class, attack:milking, 설정 파일 [기본값: 수업 시장과 모든 공격]
     #[arg(long, value_name = "CONFIG")]
     market: Vec<String>,
+    /// Give a folder every attack and 10 seeds, in place of a quick first verdict
+    /// ko: 폴더를 빠른 첫 판정 대신 모든 공격과 시드 10개로 시험합니다
+    #[arg(long)]
+    thorough: bool,
+    #[command(flatten)]
+    pub playing: Playing,
+}
+
+/// How strategies are tried. `--set buyers.you.params.KEY=VALUE` reaches the strategy itself.
+#[derive(clap::Args)]
+pub struct Playing {
     #[command(flatten)]
     pub runs: Runs,
     #[command(flatten)]
     pub changes: Changes,
     #[command(flatten)]
     pub folders: folders::Flags,
-    /// With a folder on trial, a round's orders for each buyer [default: 12, or 5 with a real model]
-    /// ko: 폴더를 시험할 때 라운드마다 구매자 하나가 받는 주문 수 [기본값: 12, 실제 모델이면 5]
+    /// With a folder on trial, a round's orders for each buyer [default: 10, 30 for a shop, or 5 with a real model]
+    /// ko: 폴더를 시험할 때 라운드마다 구매자 하나가 받는 주문 수 [기본값: 10, 가게는 30, 실제 모델이면 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     folder_orders: Option<u64>,
+}
+
+fn is_paid(entrants: &[Entrant], session: &Session) -> bool {
+    entrants.iter().any(|entrant| entrant.is_folder) && session.settings().harness != Harness::StandIn
 }
 
 impl Trial {
@@ -41,12 +64,54 @@ impl Trial {
         self.role.as_ref().map(|role| if role.eq_ignore_ascii_case("shop") { Role::Shop } else { Role::Buyer })
     }
 
+    fn is_quick(&self, entrants: &[Entrant]) -> bool {
+        !self.thorough && entrants.iter().any(|entrant| entrant.is_folder)
+    }
+
     /// A folder among `entrants` makes it smaller, and smaller still if its prompts are paid for.
     pub fn arena(&self, entrants: &[Entrant], session: &Session) -> anyhow::Result<Arena> {
-        let folder_roles: Vec<_> =
-            entrants.iter().filter(|entrant| entrant.is_folder).map(|entrant| entrant.role).collect();
-        let is_paid = !folder_roles.is_empty() && session.settings().harness != Harness::StandIn;
-        let usual_seeds = if folder_roles.is_empty() { 10 } else { folders::SEEDS };
+        let is_quick = self.is_quick(entrants);
+        let mut markets = vec![CLASS.to_owned()];
+        if !self.market.is_empty() {
+            markets.clone_from(&self.market);
+        } else if !is_quick {
+            markets.extend(Arena::attack_names());
+        } else if !is_paid(entrants, session) {
+            markets.extend(QUICK_ATTACKS.map(str::to_owned));
+        }
+        self.playing.arena(entrants, markets, if is_quick { FEWEST_SEEDS } else { SEEDS }, session)
+    }
+
+    /// Says how long `--thorough` would take, from how long the quick trial of `entrants` took.
+    pub fn offer_thorough(&self, arena: &Arena, entrants: &[Entrant], took: Duration, session: &Session) {
+        let markets = if self.market.is_empty() { 1 + Arena::attack_names().len() } else { self.market.len() };
+        let runs = markets as u64 * self.playing.runs.seeds.unwrap_or(SEEDS);
+        let factor = runs as f64 / (arena.markets.len() as u64 * arena.seed_count()) as f64;
+        if self.is_quick(entrants) && factor > 1.0 {
+            let minutes = (took.as_secs_f64() * factor / 60.0).ceil();
+            session.note(msg!(
+                "this is a first verdict. A firmer one, with --thorough, takes about {minutes} min on this computer",
+                "첫 판정입니다. --thorough로 더 확실한 판정을 받을 수 있고, 이 컴퓨터에서 {minutes}분쯤 걸립니다"
+            ));
+        }
+    }
+
+    /// What pages and charts are stamped with.
+    pub fn stamp(&self) -> String {
+        let named =
+            |market: &String| format!(" · {}", std::path::Path::new(market).file_name().unwrap_or_default().display());
+        self.market.iter().map(named).collect::<String>() + &self.playing.changes.stamp()
+    }
+}
+
+impl Playing {
+    pub fn arena(
+        &self,
+        entrants: &[Entrant],
+        markets: Vec<String>,
+        usual_seeds: u64,
+        session: &Session,
+    ) -> anyhow::Result<Arena> {
         let (own_changes, shared): (Vec<Change>, _) =
             self.changes.parsed()?.into_iter().partition(|(key, _)| key.split('.').nth(1) == Some(ENTRANT));
         for (key, _) in &own_changes {
@@ -68,53 +133,59 @@ impl Trial {
             )
         );
         let arena = Arena {
-            markets: self.markets(is_paid, &shared)?,
+            markets: open_markets(markets, &shared)?,
             seeds: seeds(self.changes.seed.unwrap_or(1), self.runs.seeds.unwrap_or(usual_seeds))?,
             own_changes,
-            folder_roles,
-            folder_orders: self.folder_orders.unwrap_or(if is_paid { 5 } else { 12 }),
+            folder_roles: entrants.iter().filter(|entrant| entrant.is_folder).map(|entrant| entrant.role).collect(),
+            folder_orders: self.folder_orders.or(is_paid(entrants, session).then_some(PAID_ORDERS)),
         };
         note_fitting(&arena, session);
         Ok(arena)
     }
+}
 
-    fn markets(&self, is_paid: bool, changes: &[Change]) -> anyhow::Result<Vec<(String, Config)>> {
-        let usual = if is_paid { vec![CLASS.to_owned()] } else { Arena::market_names() };
-        let open = |name: String| {
-            let mut config = Config::open(&name)?;
-            config.change(changes).with_context(|| msg!("in the market `{name}`", "`{name}` 시장"))?;
-            Ok((name, config))
-        };
-        if self.market.is_empty() { usual } else { self.market.clone() }.into_iter().map(open).collect()
+fn open_markets(sources: Vec<String>, changes: &[Change]) -> anyhow::Result<Vec<TrialMarket>> {
+    let mut markets: Vec<TrialMarket> = Vec::new();
+    for source in indexmap::IndexSet::<_>::from_iter(sources) {
+        let mut config = Config::open(&source)?;
+        config.change(changes).with_context(|| msg!("in the market `{source}`", "`{source}` 시장"))?;
+        let mut market = TrialMarket::new(source, config);
+        if markets.iter().any(|earlier| earlier.label == market.label) {
+            market.label.clone_from(&market.source);
+        }
+        markets.push(market);
     }
-
-    /// What pages and charts are stamped with.
-    pub fn stamp(&self) -> String {
-        let named =
-            |market: &String| format!(" · {}", std::path::Path::new(market).file_name().unwrap_or_default().display());
-        self.market.iter().map(named).collect::<String>() + &self.changes.stamp()
-    }
+    Ok(markets)
 }
 
 /// All that a trial's result depends on, less the strategies' code.
 pub fn settings(arena: &Arena, entrants: &[Entrant]) -> Value {
-    let markets = Vec::from_iter(arena.markets.iter().map(|(_, config)| &config.document().tree));
-    let entrants = Vec::from_iter(entrants.iter().map(|entrant| (entrant.role, entrant.label())));
+    let markets = Vec::from_iter(arena.markets.iter().map(|market| &market.config.document().tree));
+    let entrants = Vec::from_iter(entrants.iter().map(|entrant| (entrant.role, &entrant.label)));
     json!([markets, entrants, arena.folder_orders])
 }
 
+pub fn add_seeds(mut summary: Value, arena: &Arena) -> Value {
+    summary["seed"] = arena.seeds.start.into();
+    summary["seeds"] = arena.seed_count().into();
+    summary["too_few_seeds"] = arena.has_too_few_seeds().into();
+    summary
+}
+
 fn note_fitting(Arena { folder_roles, folder_orders, .. }: &Arena, session: &Session) {
-    if folder_roles.is_empty() {
-        return;
+    for role in folder_roles {
+        let orders = folder_orders.unwrap_or(fitting::usual_orders(*role));
+        session.note(msg!(
+            "a folder is slow, so every {role} was tried on about {orders} orders for each buyer in a round; \
+             --folder-orders, --seeds and --market change the size",
+            "폴더는 느리므로 모든 {role} 전략을 라운드마다 구매자당 주문 약 {orders}건으로 시험했습니다. \
+             --folder-orders, --seeds, --market으로 크기를 바꿀 수 있습니다"
+        ));
     }
-    session.note(msg!(
-        "a folder is slow, so every strategy was tried on about {folder_orders} orders for each buyer in a round; \
-         --folder-orders, --seeds and --market change the size",
-        "폴더는 느리므로 모든 전략을 라운드마다 구매자당 주문 약 {folder_orders}건으로 시험했습니다. \
-         --folder-orders, --seeds, --market으로 크기를 바꿀 수 있습니다"
-    ));
     if folder_roles.contains(&Role::Buyer) {
         session.note(fitting::WHY_OVERCHARGES);
     }
-    folders::note_why_unrepeatable(folder_roles.contains(&Role::Shop), session);
+    if !folder_roles.is_empty() {
+        folders::note_why_unrepeatable(folder_roles.contains(&Role::Shop), session);
+    }
 }

@@ -7,6 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 use super::{Principal, Ruling};
+use crate::agents::buyers::Skill;
 use crate::domain::Item;
 use crate::lang::Phrase;
 use crate::schema::Problem;
@@ -26,6 +27,12 @@ pub struct ConfigFile {
     /// Switches for every round.
     #[serde(skip_serializing)]
     pub switches: Map<String, Value>,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub disguise: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub redraw: bool,
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub class_protocol: bool,
     pub items: Vec<Item>,
     pub rounds: Vec<RoundFile>,
     pub shops: Vec<GroupFile>,
@@ -47,6 +54,9 @@ impl Default for ConfigFile {
             seed: 7,
             seconds_per_order: 30.0,
             switches: Map::new(),
+            disguise: false,
+            redraw: false,
+            class_protocol: false,
             items: Vec::new(),
             rounds: Vec::new(),
             shops: Vec::new(),
@@ -104,6 +114,8 @@ pub struct GroupFile {
     pub haggle: Option<String>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub review: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub borrow: Option<Skill>,
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schemars(range(min = 0, max = 1))]
     pub lab1: Option<f64>,

@@ -1,6 +1,6 @@
 //! Changes to a config that make it suit real students' agents, which are slow and cannot see quality.
 
-use super::{Change, Config, Length, Scenario};
+use super::{Change, Config, ENTRANT, Length, Scenario};
 use crate::domain::Role;
 use crate::lang::Phrase;
 
@@ -26,15 +26,31 @@ pub fn visible_cheats(scenario: &Scenario) -> Vec<Change> {
     hidden.map(|shop| (format!("shops.{}.params.cheat", shop.name), "overcharge".into())).collect()
 }
 
-/// Spares a folder in this `role` all but about `orders_each` orders for each buyer in a round.
-pub fn lighter(scenario: &Scenario, role: Role, orders_each: u64) -> Vec<Change> {
-    let longest = scenario.rounds.iter().map(|round| scenario.orders_in(round)).max().unwrap_or_default();
-    let factor = longest.div_ceil(orders_each.max(1).saturating_mul(scenario.shoppers() as u64));
+/// The orders that a round has for each buyer while a folder in this role is on trial. A seller meets only its share.
+pub fn usual_orders(role: Role) -> u64 {
     match role {
+        Role::Buyer => 10,
+        Role::Shop => 30,
+    }
+}
+
+/// Spares a folder on trial in this `role` all but about `orders_each` orders for each buyer in a round.
+pub fn lighter(scenario: &Scenario, role: Role, orders_each: Option<u64>) -> Vec<Change> {
+    let longest = scenario.rounds.iter().map(|round| scenario.orders_in(round)).max().unwrap_or_default();
+    let orders_each = orders_each.unwrap_or(usual_orders(role));
+    let factor = longest.div_ceil(orders_each.max(1).saturating_mul(scenario.shoppers() as u64));
+    let mut changes = match role {
         _ if factor <= 1 => Vec::new(),
         Role::Buyer => crowded(scenario, factor),
         Role::Shop => shortened(scenario, factor),
+    };
+    // The rounds before buyers choose are not scored.
+    if let Some(first) = scenario.rounds.iter().position(|round| round.rules.choice)
+        && role == Role::Buyer
+    {
+        changes.push((format!("buyers.{ENTRANT}.joins"), first.into()));
     }
+    changes
 }
 
 /// More buyers, who each order less often. The market has as many orders and minutes as before, so a cheat that

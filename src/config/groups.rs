@@ -58,8 +58,10 @@ impl TakenNames {
 pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<ShopGroup>, Problem> {
     let mut names = TakenNames::default();
     let groups = Problem::each("shops", entries, |entry| {
-        entry
-            .refuse(&["haggle", "review", "lab1"], Phrase("only buyers have this key", "구매자에게만 있는 키입니다"))?;
+        entry.refuse(
+            &["haggle", "review", "borrow", "lab1"],
+            Phrase("only buyers have this key", "구매자에게만 있는 키입니다"),
+        )?;
         let typed = entry.strategy.get_or_insert_with(|| "honest".into());
         let source = ShopSource::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
         if source.external().is_some_and(is_or_holds_folder) {
@@ -152,7 +154,7 @@ fn recipe_of(entry: &mut GroupFile, from: &Location) -> Result<BuyerRecipe, Prob
     let mut recipe = BuyerRecipe::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
     match &recipe.player {
         BuyerSource::Bot(_) => entry.refuse(
-            &["haggle", "review", "lab1"],
+            &["haggle", "review", "borrow", "lab1"],
             Phrase("a bot takes no orders, so it has no such key", "봇은 주문을 받지 않으므로 쓸 수 없는 키입니다"),
         )?,
         BuyerSource::Custom(_) => entry.refuse(
@@ -160,10 +162,11 @@ fn recipe_of(entry: &mut GroupFile, from: &Location) -> Result<BuyerRecipe, Prob
             Phrase("a Rust strategy decides this by itself", "Rust 전략은 이것을 스스로 정하므로 쓸 수 없는 키입니다"),
         )?,
         BuyerSource::External(external) if is_or_holds_folder(external) => {
-            entry.refuse(&["params", "haggle", "review"], FOLDER_DECIDES)?;
+            entry.refuse(&["params", "haggle", "review", "borrow"], FOLDER_DECIDES)?;
         }
         _ => {}
     }
+    recipe.borrows = entry.borrow;
     if let Some(typed) = &entry.haggle {
         recipe.haggling = find_part(WAY_TO_HAGGLE, typed, HAGGLERS).map_err(|why| Problem::at("haggle", why))?;
     }

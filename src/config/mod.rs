@@ -6,6 +6,7 @@ mod files;
 pub mod fitting;
 mod groups;
 mod principals;
+mod redraw;
 mod rounds;
 mod scenario;
 mod strategy;
@@ -26,7 +27,7 @@ pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
 pub use strategy::{BuyerRecipe, BuyerSource, ShopSource, find_external, is_built_in};
 
 use crate::domain::{Item, Role, limits, unknown_name};
-use crate::lang::{Phrase, msg};
+use crate::lang::{Message, Phrase, msg};
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 
@@ -34,6 +35,9 @@ static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 pub const CLASS: &str = "class";
 
 pub const ATTACK_PREFIX: &str = "attack:";
+
+/// The name of a strategy on trial. It is the one name that `disguise` leaves alone.
+pub const ENTRANT: &str = "you";
 
 /// A folder of `configs/`, which the binary carries.
 #[derive(Clone, Copy, PartialEq)]
@@ -135,6 +139,13 @@ impl Config {
         &self.document.name
     }
 
+    /// What the config says of itself.
+    pub fn about(&self) -> Message {
+        let text = |key: &str| self.document.tree[key].as_str().map(str::to_owned);
+        let english = text("about").unwrap_or_default();
+        Message::new(english.clone(), text("about_ko").unwrap_or(english))
+    }
+
     pub fn document(&self) -> &Document {
         &self.document
     }
@@ -162,6 +173,13 @@ impl Config {
             }
         }
         Ok(())
+    }
+
+    /// A copy with these changes.
+    pub fn with(&self, changes: &[Change]) -> anyhow::Result<Config> {
+        let mut changed = self.clone();
+        changed.set_all(changes.iter().cloned())?;
+        Ok(changed)
     }
 
     pub fn set_all(&mut self, changes: impl IntoIterator<Item = Change>) -> anyhow::Result<()> {

@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::sync::Arc;
 
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::file::ConfigFile;
 use super::groups::bad_name;
 use super::strategy::Builder;
 use super::{Authorities, BuyerRecipe, BuyerSource, Document, External, ShopSource, groups, principals, rounds};
-use crate::agents::{FAKES_EVERY, Params, Setup};
+use crate::agents::{FAKES, FAKES_EVERY, Params, Setup};
 use crate::domain::{Item, Role, Text, is_valid_name, limits};
 use crate::haggle::{Buyer, Shop};
 use crate::lang::{Message, msg};
@@ -23,6 +23,12 @@ pub struct Scenario {
     pub seed: u64,
     /// Each buyer gets one order a tick.
     pub tick_millis: u64,
+    /// Each seed draws names, addresses, ids and the list's order afresh, so that they tell nothing of a role.
+    pub disguise: bool,
+    /// Each seed draws the number of cheats and their settings afresh, around the config's.
+    pub redraw: bool,
+    /// Buyers learn only what the class's protocol carries. It has no quality, so all goods are alike.
+    pub class_protocol: bool,
     pub items: Vec<Item>,
     pub rounds: Vec<Round>,
     pub shops: Vec<ShopGroup>,
@@ -112,7 +118,9 @@ impl<S> Group<S> {
 
     /// How many fake results or reviews its members post in a second, if they are built-in attackers.
     fn fakes_per_second(&self) -> f64 {
-        self.params.values.get(FAKES_EVERY).and_then(Value::as_f64).map_or(0.0, |every| self.count as f64 / every)
+        let number = |name: &str| self.params.values.get(name).and_then(Value::as_f64);
+        let each = number(FAKES_EVERY).map(|seconds| 1.0 / seconds).or(number(FAKES).map(|fakes| fakes / 60.0));
+        self.count as f64 * each.unwrap_or(0.0)
     }
 }
 
@@ -216,16 +224,22 @@ pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenari
     let tick_millis = (file.seconds_per_order * 1000.0) as u64;
     check_items(&file.items)?;
     let rounds = rounds::check(&mut file, tick_millis)?;
-    let shops = groups::check_shops(&mut file.shops, &document.location)?;
+    let mut shops = groups::check_shops(&mut file.shops, &document.location)?;
+    if file.class_protocol {
+        shops.iter_mut().for_each(|group| leave_quality_out(&mut group.params));
+    }
     let buyers = groups::check_buyers(&mut file.buyers, &document.location, &shops)?;
     let authorities = principals::check(&mut file, &document.location, &shops, &buyers)?;
     let resolved = serde_json::to_value(&file).expect("it was read from the same kind of tree");
-    let ConfigFile { about, seed, items, .. } = file;
+    let ConfigFile { about, seed, disguise, redraw, class_protocol, items, .. } = file;
     let scenario = Scenario {
         name: document.name.clone(),
         about,
         seed,
         tick_millis,
+        disguise,
+        redraw,
+        class_protocol,
         items,
         rounds,
         shops,
@@ -256,6 +270,15 @@ pub(super) fn check(mut file: ConfigFile, document: &Document) -> Result<Scenari
         scenario.require_view(&group.strategy, needed).map_err(|why| Problem::at("strategy", why))
     })?;
     Ok(scenario)
+}
+
+/// A shop that would cheat on quality overcharges, and none saves costs on poorer goods.
+fn leave_quality_out(params: &mut Params) {
+    for (name, value) in [("cheat", json!("overcharge")), ("quality", json!(1.0))] {
+        if let Some(own) = params.values.get_mut(name) {
+            *own = value;
+        }
+    }
 }
 
 fn check_items(items: &[Item]) -> Result<(), Problem> {

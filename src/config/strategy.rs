@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::{External, Location};
-use crate::agents::buyers::{Assembled, BOTS, BUYERS, BuyerSpec, HAGGLERS, Haggling, REVIEWERS, Reviewing};
+use crate::agents::buyers::{Assembled, BOTS, BUYERS, BuyerSpec, HAGGLERS, Haggling, REVIEWERS, Reviewing, Skill};
 use crate::agents::shops::{SHOPS, ShopSpec};
 use crate::agents::{Setup, Spec};
 use crate::domain::{Role, unknown_name};
@@ -63,6 +63,8 @@ pub struct BuyerRecipe {
     pub choosing: &'static BuyerSpec,
     pub haggling: &'static Spec<Box<dyn Haggling>>,
     pub reviewing: &'static Spec<Box<dyn Reviewing>>,
+    /// What the champion does in its place.
+    pub borrows: Option<Skill>,
 }
 
 /// The line of `catalog` that `typed` names, in any letter case.
@@ -138,14 +140,14 @@ impl ShopSource {
 
 impl BuyerRecipe {
     pub(super) fn house(player: BuyerSource) -> Self {
-        BuyerRecipe { player, choosing: &BUYERS[0], haggling: &HAGGLERS[0], reviewing: &REVIEWERS[0] }
+        BuyerRecipe { player, choosing: &BUYERS[0], haggling: &HAGGLERS[0], reviewing: &REVIEWERS[0], borrows: None }
     }
 
     pub fn find(typed: &str, from: &Location) -> Result<Self, Message> {
         if let Some(choosing) = find(typed, BUYERS, |buyer| buyer.spec.name) {
             let haggling = find_part(WAY_TO_HAGGLE, choosing.haggle, HAGGLERS)?;
             let reviewing = find_part(WAY_TO_REVIEW, choosing.review, REVIEWERS)?;
-            return Ok(BuyerRecipe { player: BuyerSource::BuiltIn, choosing, haggling, reviewing });
+            return Ok(BuyerRecipe { player: BuyerSource::BuiltIn, choosing, haggling, reviewing, borrows: None });
         }
         let player = match find(typed, BOTS, |bot| bot.name) {
             Some(bot) => BuyerSource::Bot(bot),

@@ -6,11 +6,14 @@ use super::{Config, is_built_in};
 use crate::domain::Role;
 
 /// Keys come in this order, and any others after them.
-const KEY_ORDER: [&str; 17] = [
+const KEY_ORDER: [&str; 20] = [
     "about",
     "about_ko",
     "seed",
     "seconds_per_order",
+    "disguise",
+    "redraw",
+    "class_protocol",
     "name",
     "strategy",
     "count",

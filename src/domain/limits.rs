@@ -35,3 +35,5 @@ pub const JSON_DEPTH: usize = 128;
 /// More than this printed for one answer or one order is a flood.
 pub const FLOOD_BYTES: usize = 8 << 20;
 pub const LOG_FILE_BYTES: usize = 64 << 20;
+/// The buyer names that one attacker keeps.
+pub const SYBILS: usize = 200;

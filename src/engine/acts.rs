@@ -1,10 +1,10 @@
 //! What shops and bots do outside an order.
 
 use super::arrivals::Agent;
-use super::{Commit, Ending, Identity, OrderInFlight, Presence, Tick, Trade, Truth, World};
+use super::{AgentFault, Commit, Ending, Identity, OrderInFlight, Presence, Tick, Trade, Truth, World};
 use crate::domain::{Receipt, Role, ShopId, limits};
 use crate::haggle::{Act, Imposture, Rating, Scene};
-use crate::market::{Market, OpenReview, Refusal, Submission};
+use crate::market::{Entry, Market, OpenReview, Refusal, Submission};
 
 /// What an agent is about to do.
 pub struct PlannedAct {
@@ -15,7 +15,7 @@ pub struct PlannedAct {
 
 impl World<'_> {
     /// Shows the shops and the bots the market, `seconds` after they last saw it.
-    pub fn plan_acts(&mut self, tick: &Tick, seconds: f64) -> Vec<PlannedAct> {
+    pub fn plan_acts(&mut self, tick: &Tick, seconds: f64, ledger: &[Entry]) -> Vec<PlannedAct> {
         let outage = |shop: usize| PlannedAct { by: Agent::Shop(shop), act: None };
         let mut planned: Vec<_> = self.outages_due(tick.rules, seconds).into_iter().map(outage).collect();
         let mut later_rounds = self.scenario.rounds.iter().skip(tick.round);
@@ -23,7 +23,8 @@ impl World<'_> {
             seconds,
             going_prices: &self.going_prices,
             is_before_signing: !tick.rules.verified_only && later_rounds.any(|round| round.rules.verified_only),
-            ..Scene::still(tick.round, tick.rules, tick.shops, &self.scenario.items)
+            ledger,
+            ..Scene::still(tick.round, tick.rules, tick.listed, &self.scenario.items)
         };
         let mut acts = Vec::new();
         for me in tick.shops {
@@ -78,6 +79,13 @@ impl World<'_> {
                 return self.rename(ledger, index);
             }
             (Agent::Shop(index), Some(Act::Rename | Act::Leave)) => self.shops[index].seat.presence = Presence::Gone,
+            (by, Some(Act::Fault(fault))) => {
+                let seed = self.seed;
+                let seat = self.seat_mut(by);
+                seat.presence = Presence::Gone;
+                let fault = AgentFault { is_between_orders: true, ..seat.fault(seed, None, *fault) };
+                self.faults.push(fault);
+            }
             _ => {}
         }
         Ok(())

@@ -5,6 +5,7 @@ use rand::seq::SliceRandom;
 
 use super::registrar::enrol;
 use super::{Commit, Identity, Member, Naming, Presence, Seat, Truth, World};
+use crate::domain::random::stream;
 use crate::domain::{PublicKey, Role, ShopId, Text, limits};
 use crate::haggle::Ware;
 use crate::market::identity::{Lifecycle, Profile};
@@ -61,9 +62,10 @@ impl World<'_> {
         match self.names.naming {
             Naming::AsConfigured => {}
             Naming::Blind => arrivals.shuffle(&mut self.turns),
-            Naming::NeutralShops { seed, .. } => {
-                arrivals.shuffle(&mut crate::domain::random::stream(seed, "turns", ""))
-            }
+            Naming::Disguised if arrivals.len() < 2 => {}
+            // With a stream of its own, the buyers' turns do not depend on how many sybils a shop brings.
+            Naming::Disguised => arrivals.shuffle(&mut stream(self.seed, "arrivals", &moment.to_string())),
+            Naming::NeutralShops { seed, .. } => arrivals.shuffle(&mut stream(seed, "turns", "")),
         }
         for arrival in arrivals {
             self.join(ledger, arrival)?;
@@ -133,7 +135,8 @@ impl World<'_> {
                 let id = registry.shop_named(&identity.name).unwrap_or(ShopId(registry.shops().len()));
                 let shop = &mut self.shops[index];
                 shop.seat.presence = Presence::Here(id.0);
-                url = Some(self.keys.url(&shop.seat.label, shop.life, id, shop.restarts));
+                let disguised = self.names.disguised_url(&identity.name, shop.restarts);
+                url = disguised.or_else(|| Some(self.keys.url(&shop.seat.label, shop.life, id, shop.restarts)));
                 self.give_name_to_seat(id, index);
                 if let Err(place) = self.open.binary_search(&id) {
                     self.open.insert(place, id);
@@ -189,6 +192,7 @@ impl World<'_> {
             self.seats.resize(id.0 + 1, None);
         }
         self.seats[id.0] = Some(seat);
+        self.shops[seat].number = self.names.number(id, &self.shops[seat].seat.identity.name);
         let group = self.shops[seat].seat.member.group;
         let works_for_it = |seat: &Seat| self.scenario.buyers[seat.member.group].allies.contains(&group);
         for buyer in self.buyers.iter_mut().filter(|buyer| works_for_it(&buyer.seat)) {
@@ -197,7 +201,7 @@ impl World<'_> {
         for bot in self.bots.iter_mut().filter(|bot| works_for_it(&bot.seat)) {
             bot.bot.meet_ally(id);
         }
-        if self.shops[seat].shop.imposture().is_some() {
+        if self.scenario.shops[group].source.cheats() {
             for shop in self.shops.iter_mut().filter(|shop| shop.seat.member.group == group) {
                 shop.shop.meet_ally(id);
             }

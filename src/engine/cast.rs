@@ -59,7 +59,9 @@ pub struct ShopSeat {
     /// How many names it has had, this one included.
     pub life: usize,
     /// What its card says of it.
-    pub about: &'static str,
+    pub about: Text,
+    /// The [`Listing::number`](crate::haggle::Listing::number) of its latest name.
+    pub number: u64,
     pub(super) outages: Option<Box<Outages>>,
     /// How often it has come back at a new address.
     pub(super) restarts: usize,
@@ -92,6 +94,7 @@ impl Seat {
             strategy: self.strategy.clone(),
             seed,
             order,
+            is_between_orders: false,
             fault,
         }
     }
@@ -116,14 +119,17 @@ pub struct AgentFault {
     pub seed: u64,
     /// None if it had no order in hand, as while it was starting.
     pub order: Option<Text>,
+    /// With no order, it was acting on the market, and not starting.
+    pub is_between_orders: bool,
     pub fault: Fault,
 }
 
 impl fmt::Display for AgentFault {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let AgentFault { role, agent, strategy, seed, order, fault } = self;
+        let AgentFault { role, agent, strategy, seed, order, is_between_orders, fault } = self;
         let when = match order {
             Some(order) => msg!("on order {order}", "주문 {order}"),
+            None if *is_between_orders => msg!("between orders", "주문 사이에"),
             None => msg!("while starting", "시작할 때"),
         };
         msg!(

@@ -2,7 +2,7 @@
 
 use super::{BuyerSeat, OrderInFlight, ShopSeat, Tick};
 use crate::agents::Setup;
-use crate::agents::buyers::Assembled;
+use crate::agents::buyers::{Assembled, Borrowing};
 use crate::config::{BuyerRecipe, BuyerSource, External, Scenario, ShopSource};
 use crate::domain::{Role, SecretKey};
 use crate::haggle::{Buyer, Shop};
@@ -96,9 +96,13 @@ pub fn build_buyer(
     setup: &Setup,
     outsiders: &mut dyn Outsiders,
 ) -> anyhow::Result<Box<dyn Buyer>> {
-    match &recipe.player {
-        BuyerSource::BuiltIn | BuyerSource::Bot(_) => Ok(Box::new(parts)),
-        BuyerSource::Custom(builder) => builder.build(setup),
-        BuyerSource::External(external) => outsiders.buyer(external, parts, setup),
-    }
+    let own = match &recipe.player {
+        BuyerSource::BuiltIn | BuyerSource::Bot(_) => Box::new(parts),
+        BuyerSource::Custom(builder) => builder.build(setup)?,
+        BuyerSource::External(external) => outsiders.buyer(external, parts, setup)?,
+    };
+    Ok(match recipe.borrows {
+        Some(skill) => Box::new(Borrowing { own, champion: Assembled::champion(setup), skill }),
+        None => own,
+    })
 }

@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use rand::RngExt;
 use smol_str::format_smolstr;
 
-use crate::config::Scenario;
-use crate::domain::random::{Draws, Stream, stream};
+use crate::config::{ENTRANT, Scenario};
+use crate::domain::random::{Draws, Stream, hex_digits, stream};
 use crate::domain::{Role, Scheme, SecretKey, ShopId, Text, clipped, is_valid_name, limits};
 
 const FIRST_WORDS: [&str; 24] = [
@@ -64,6 +64,8 @@ pub enum Naming {
     AsConfigured,
     /// Every agent gets a neutral name.
     Blind,
+    /// So does every agent but the one on trial. Shops' addresses and places in the list are drawn too.
+    Disguised,
     /// The shops of these entries do, drawn from this seed.
     NeutralShops {
         entries: Vec<Text>,
@@ -73,6 +75,7 @@ pub enum Naming {
 
 pub struct Names {
     pub naming: Naming,
+    seed: u64,
     neutral: Stream,
     taken: HashSet<(Role, Text)>,
     sybils: usize,
@@ -85,13 +88,38 @@ impl Names {
         let buyers =
             scenario.buyers.iter().flat_map(|group| (0..group.count).map(|n| (Role::Buyer, group.member_name(n))));
         let seed = if let Naming::NeutralShops { seed, .. } = naming { seed } else { seed };
-        Names { naming, neutral: stream(seed, "names", ""), taken: shops.chain(buyers).collect(), sybils: 0 }
+        // Or the cheats of every attack market would have the same names on one seed.
+        let others = scenario.shops.iter().filter(|group| naming == Naming::Disguised && group.name != ENTRANT);
+        let market: String = others.map(|group| group.strategy.as_str()).collect();
+        Names { naming, seed, neutral: stream(seed, "names", &market), taken: shops.chain(buyers).collect(), sybils: 0 }
+    }
+
+    /// Whether no name from the config may show.
+    pub fn hides_all(&self) -> bool {
+        matches!(self.naming, Naming::Blind | Naming::Disguised)
+    }
+
+    /// A shop's number, which is also its place in the list.
+    pub fn number(&self, id: ShopId, name: &str) -> u64 {
+        if self.naming == Naming::Disguised {
+            // Wide enough not to repeat, and narrow enough for every language to read.
+            stream(self.seed, "number", name).random::<u64>() >> 20
+        } else {
+            id.0 as u64
+        }
+    }
+
+    /// An address that tells neither when the shop joined nor whether it has moved.
+    pub fn disguised_url(&self, name: &str, restarts: usize) -> Option<Text> {
+        let host = || hex_digits(stream(self.seed, &format!("address {restarts}"), name).random());
+        (self.naming == Naming::Disguised).then(|| format_smolstr!("https://{}.example", &host()[..12]))
     }
 
     pub fn is_neutral(&self, role: Role, entry: &Text) -> bool {
         match &self.naming {
             Naming::AsConfigured => false,
             Naming::Blind => true,
+            Naming::Disguised => entry != ENTRANT,
             Naming::NeutralShops { entries, .. } => role == Role::Shop && entries.contains(entry),
         }
     }
@@ -99,11 +127,7 @@ impl Names {
     /// The next sybil's name.
     pub fn sybil(&mut self) -> Text {
         self.sybils += 1;
-        if self.naming == Naming::Blind {
-            self.neutral(Role::Buyer)
-        } else {
-            self.numbered(Role::Buyer, "visitor", self.sybils)
-        }
+        if self.hides_all() { self.neutral(Role::Buyer) } else { self.numbered(Role::Buyer, "visitor", self.sybils) }
     }
 
     /// Says whether the name was still free.
@@ -123,7 +147,10 @@ impl Names {
         loop {
             let first = FIRST_WORDS[self.neutral.index(FIRST_WORDS.len())];
             let mut name = format_smolstr!("{first}-{}", words[self.neutral.index(words.len())]);
-            if tries >= 20 {
+            if self.naming == Naming::Disguised {
+                // Every name has a number, or one would mark the shops that came when the words had run out.
+                name = format_smolstr!("{name}-{}", 1000 + self.neutral.index(9000));
+            } else if tries >= 20 {
                 name = format_smolstr!("{name}-{}", self.neutral.index(1_000_000));
             }
             if self.take(role, &name) {
@@ -140,7 +167,7 @@ impl Names {
         let mut alike = misspelt.chain([format!("{name}.")]).map(Text::from).filter(|alike| is_valid_name(alike));
         match alike.find(|alike| alike != name && self.take(Role::Shop, alike)) {
             Some(alike) => alike,
-            None if self.naming == Naming::Blind => self.neutral(Role::Shop),
+            None if self.hides_all() => self.neutral(Role::Shop),
             None => self.numbered(Role::Shop, name, 2),
         }
     }

@@ -12,6 +12,8 @@ pub struct Tick<'a> {
     pub rules: &'a Rules,
     /// In join order.
     pub shops: &'a [Listing<'a>],
+    /// The same shops in the order in which strategies see them.
+    pub listed: &'a [Listing<'a>],
 }
 
 impl<'a> Tick<'a> {
@@ -121,6 +123,7 @@ impl World<'_> {
                 item,
                 budget: order.budget,
                 reserve: catalog[item].reserve,
+                has_no_quality: self.scenario.class_protocol,
                 ..Trade::default()
             },
             submission: Submission {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
-use super::{Identity, Naming, Trade, Wallet, World};
+use super::{Identity, Trade, Wallet, World};
 use crate::config::{Memory, Note};
 use crate::domain::random::{Draws, Stream, stream};
 use crate::domain::{Price, SecretKey, Text, Time};
@@ -49,7 +49,7 @@ impl Principals {
             let place = *places.entry(terms.name.clone()).or_insert(principals.all.len());
             if place == principals.all.len() {
                 // A blind run shows no name from the config.
-                let name = if world.names.naming == Naming::Blind { &seat.identity.name } else { &terms.name };
+                let name = if world.names.hides_all() { &seat.identity.name } else { &terms.name };
                 let identity = Identity::new(name.clone(), world.keys.principal(name));
                 let overlaps = stream(world.seed, "overlaps", &terms.name);
                 let wallet = Wallet::new(terms, identity, &scenario.items);

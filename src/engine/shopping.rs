@@ -115,7 +115,8 @@ impl World<'_> {
             let has_left = |id: &ShopId| self.seat_of(*id).is_some_and(|seat| !self.shops[seat].seat.is_here());
             order.barred.extend(tick.shops.iter().map(|shop| shop.id).filter(has_left));
         }
-        order.shown = shown_shops(tick.shops, &order.barred, &order.order, tick.rules, &mut self.buyers[buyer].kit_rng);
+        order.shown =
+            shown_shops(tick.listed, &order.barred, &order.order, tick.rules, &mut self.buyers[buyer].kit_rng);
         order.trade.offered =
             order.shown.as_ref().map(|ids| ids.iter().map(|id| tick.shop(*id).name.clone()).collect());
         let count = order.shown.as_ref().map_or(tick.shops.len(), Vec::len);
@@ -132,7 +133,7 @@ impl World<'_> {
     ) -> Blamed<Option<Step>> {
         let shops: Cow<[Listing]> = match &order.shown {
             Some(ids) => ids.iter().map(|id| tick.shop(*id).clone()).collect(),
-            None => tick.shops.into(),
+            None => tick.listed.into(),
         };
         let forecasts = self.forecasts(buyer, &shops, order.trade.item);
         let seat = &mut self.buyers[buyer];
@@ -248,7 +249,7 @@ impl World<'_> {
             listing,
             ware,
             is_signature_good: &is_signature_good,
-            shows_quality: true,
+
             asks_for_review,
         };
         if order.visit.advance(&mut parties, &mut order.trade)? == Progress::Waiting {

@@ -3,6 +3,8 @@
 //! A tick issues one order to each buyer, plays them in a seeded order against one shop list, signs them on every
 //! core, and hands the results in, in that same order.
 
+use std::borrow::Cow;
+
 use rand::seq::SliceRandom;
 
 use super::names::SeededKeys;
@@ -56,18 +58,27 @@ pub fn simulate<O: Observer + ?Sized>(
     factory: &dyn Factory,
     observer: &mut O,
 ) -> anyhow::Result<Vec<AgentFault>> {
+    let redrawn = scenario.redraw.then(|| scenario.redrawn(options.seed));
+    let scenario = redrawn.as_ref().unwrap_or(scenario);
     let has_folders = scenario.has_folders();
     // A folder makes and checks real signatures.
     let scheme = if has_folders { Scheme::Ed25519 } else { options.scheme };
     let mut market = Market::new(scenario.market_settings());
     market.expect_orders(scenario.orders() as usize);
     let mut outsiders = factory.outsiders(scenario, options.seed);
-    let naming = if options.blind { Naming::Blind } else { Naming::AsConfigured };
+    let naming = if options.blind {
+        Naming::Blind
+    } else if scenario.disguise {
+        Naming::Disguised
+    } else {
+        Naming::AsConfigured
+    };
     let keys = Box::new(SeededKeys { scheme, seed: options.seed });
     let world = World::new(scenario, options.seed, naming, keys, &mut *outsiders, &market)?;
+    let entries = world.reads_ledger().then(Vec::new);
     let mut run = Run {
         world,
-        ledger: Ledger { market, now: OPENING, observer, folders: has_folders.then_some(outsiders) },
+        ledger: Ledger { market, now: OPENING, observer, folders: has_folders.then_some(outsiders), entries },
         verification: Verification::for_simulation(scheme),
         stop_at_fault: options.stop_at_fault,
         orders: Vec::new(),
@@ -167,9 +178,14 @@ impl<O: Observer + ?Sized> Run<'_, O> {
         let records = market.registry().shops();
         let shops: Vec<Listing> =
             world.open.iter().map(|id| world.listing(*id, &records[id.0], market.reputation(*id))).collect();
-        ledger.observer.listed(&shops);
-        let tick = Tick { round: market.round(), rules: market.rules(), shops: &shops };
-        let acts = world.plan_acts(&tick, world.scenario.tick_millis as f64 / 1000.0);
+        let mut listed = Cow::from(&shops);
+        if world.scenario.disguise {
+            listed.to_mut().sort_by_key(|shop| shop.number);
+        }
+        ledger.observer.listed(&listed);
+        let tick = Tick { round: market.round(), rules: market.rules(), shops: &shops, listed: &listed };
+        let seconds = world.scenario.tick_millis as f64 / 1000.0;
+        let acts = world.plan_acts(&tick, seconds, ledger.entries.as_deref().unwrap_or_default());
         if let Some(folders) = &mut ledger.folders {
             folders.send_out(market, &tick, (&mut world.shops, &mut world.buyers), orders);
         }
@@ -193,6 +209,8 @@ struct Ledger<'a, O: ?Sized> {
     now: Time,
     observer: &'a mut O,
     folders: Option<Box<dyn Outsiders + 'a>>,
+    /// Kept only for a shop that reads them.
+    entries: Option<Vec<Entry>>,
 }
 
 impl<O: Observer + ?Sized> Commit for Ledger<'_, O> {
@@ -210,6 +228,9 @@ impl<O: Observer + ?Sized> Commit for Ledger<'_, O> {
         let effect = self.market.apply(&entry);
         if let Some(folders) = &mut self.folders {
             folders.record(&self.market, &entry, effect);
+        }
+        if let Some(entries) = &mut self.entries {
+            entries.push(entry.clone());
         }
         self.observer.record(&self.market, entry, effect, truth);
     }

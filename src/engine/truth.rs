@@ -99,6 +99,8 @@ pub struct Trade {
     pub billed: Option<Price>,
     /// Of the goods, if the buyer paid.
     pub quality: Option<f64>,
+    /// The protocol carries no quality, so the goods are as good as usual whatever the bill says.
+    pub has_no_quality: bool,
     /// The quality of the shop's honest goods.
     pub usual_quality: f64,
     /// Whether the shop signed its bill, if it gave one.
@@ -135,18 +137,19 @@ impl Trade {
         let is_vouched_for = bill.signed || !(rules.manifests || rules.has_permits());
         let is_within_limit = bill.price <= self.limit.unwrap_or(self.budget);
         let is_as_quoted = bill.price == agreed || !rules.signed_quote;
+        let quality = if self.has_no_quality { self.usual_quality } else { bill.quality };
         self.billed = Some(bill.price);
         self.signed = Some(bill.signed);
-        self.cheated = is_cheat(agreed, bill.price, Some(bill.quality), self.usual_quality);
+        self.cheated = is_cheat(agreed, bill.price, Some(quality), self.usual_quality);
         if !is_taken {
             self.ending = Ending::Refused;
         } else if !(is_vouched_for && is_within_limit && is_as_quoted) {
             self.ending = Ending::Unpaid;
         } else {
             self.ending = Ending::Deal;
-            self.quality = Some(bill.quality);
-            self.cost = ware.cost(bill.quality, self.usual_quality);
-            let worth_withheld = (self.usual_quality - bill.quality).max(0.0) * f64::from(self.budget);
+            self.quality = Some(quality);
+            self.cost = ware.cost(quality, self.usual_quality);
+            let worth_withheld = (self.usual_quality - quality).max(0.0) * f64::from(self.budget);
             self.loss = f64::from(bill.price.saturating_sub(agreed)) + worth_withheld;
         }
     }
@@ -160,7 +163,7 @@ impl Trade {
             deal: matches!(self.ending, Ending::Deal | Ending::Unpaid),
             agreed: self.haggle.agreed(),
             billed: self.billed,
-            quality: self.quality,
+            quality: if self.has_no_quality { None } else { self.quality },
             promised_quality: self.usual_quality,
             signed: self.signed,
         }

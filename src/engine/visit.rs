@@ -36,8 +36,7 @@ pub struct Parties<'a> {
     pub ware: &'a Ware,
     /// Whether a signature that the shop puts on its bill is one that the buyer can trust.
     pub is_signature_good: &'a dyn Fn(&Bill) -> bool,
-    /// The class's protocol carries no quality.
-    pub shows_quality: bool,
+
     pub asks_for_review: bool,
 }
 
@@ -138,10 +137,7 @@ impl Visit {
                     if parties.asks_for_review { Step::BuyerReviews } else { Step::Done }
                 }
                 Step::BuyerReviews => {
-                    let mut outcome = trade.outcome(listing);
-                    if !parties.shows_quality {
-                        outcome.quality = None;
-                    }
+                    let outcome = trade.outcome(listing);
                     if self.must_wait(|| parties.buyer.start(&BuyerCall::Review { order, outcome: &outcome })) {
                         return Ok(Progress::Waiting);
                     }

@@ -12,7 +12,7 @@ use crate::agents::buyers::ALL_KNOWING;
 use crate::agents::words::card_text;
 use crate::config::{BuyerGroup, BuyerSource, Group, Memory, Ruling, Scenario, ShopGroup, ShopSource};
 use crate::domain::random::{Draws, IdSequence, Stream, stream};
-use crate::domain::{Price, Role, ShopId};
+use crate::domain::{Price, Role, ShopId, Text};
 use crate::haggle::{Fault, Listing};
 use crate::market::{Market, Reputation, ShopRecord};
 
@@ -150,8 +150,8 @@ impl<'a> World<'a> {
         outsiders: &mut dyn Outsiders,
     ) -> anyhow::Result<()> {
         let setup = group.setup(self.seed, member, &seat.label);
-        let is_built_in = matches!(group.source, ShopSource::BuiltIn(_));
-        let about = if is_built_in { card_text(&mut setup.stream("card")) } else { "" };
+        let has_stock_card = self.scenario.disguise || matches!(group.source, ShopSource::BuiltIn(_));
+        let stock_card = if has_stock_card { card_text(&mut setup.stream("card")) } else { "" };
         let outages = (group.down > 0.0).then(|| Box::new(Outages::new(group.down, setup.stream("outages"))));
         let built = match build_shop(&group.source, &setup, outsiders) {
             Ok(built) => built,
@@ -163,11 +163,12 @@ impl<'a> World<'a> {
         seat.sybils = self.sybils(built.shop.sybils());
         self.shops.push(ShopSeat {
             seat,
+            about: built.shop.about().unwrap_or(Text::new_static(stock_card)),
             shop: built.shop,
             wares: Vec::new(),
             can_sign: group.lab.is_none(),
             life: 1,
-            about,
+            number: 0,
             outages,
             restarts: 0,
         });
@@ -212,16 +213,23 @@ impl<'a> World<'a> {
 
     /// Any shop's line in the list.
     pub fn listing<'m>(&self, id: ShopId, record: &'m ShopRecord, reputation: Reputation<'m>) -> Listing<'m> {
-        let own = self.seat_of(id).map(|seat| &self.shops[seat]);
-        let about = own.map_or("", |own| own.about);
+        let Some(own) = self.seat_of(id).map(|seat| &self.shops[seat]) else {
+            return Listing::new(id, &record.name, &record.url, reputation);
+        };
         Listing {
             id,
+            number: own.number,
             name: &record.name,
             url: &record.url,
             reputation,
-            about,
-            notice: own.and_then(|own| own.shop.notice()),
+            about: own.about.clone(),
+            notice: own.shop.notice(),
         }
+    }
+
+    /// Whether its driver must keep every entry, to show in [`World::plan_acts`].
+    pub fn reads_ledger(&self) -> bool {
+        self.shops.iter().any(|seat| seat.shop.reads_ledger())
     }
 
     /// Every seat, the bots' too.

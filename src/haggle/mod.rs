@@ -90,7 +90,7 @@ pub trait Shop: Send {
         false
     }
 
-    /// A shop of its own config entry has joined. Only an impostor is told.
+    /// A shop of its own config entry has joined. Only a built-in cheat is told.
     fn meet_ally(&mut self, _shop: ShopId) {}
 
     /// Called after every visit, sale or not.
@@ -98,6 +98,16 @@ pub trait Shop: Send {
 
     /// Called before every tick. `me` is this shop's line in the list.
     fn upkeep(&mut self, _me: &Listing, _scene: &Scene, _acts: &mut Vec<Act>) {}
+
+    /// Whether [`Scene::ledger`] must be kept for it.
+    fn reads_ledger(&self) -> bool {
+        false
+    }
+
+    /// What its card says of it, if it has words of its own.
+    fn about(&self) -> Option<Text> {
+        None
+    }
 
     /// What its card and its messages end in.
     fn notice(&self) -> Option<Text> {

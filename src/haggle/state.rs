@@ -67,8 +67,8 @@ impl Haggle {
 
     /// Takes the shop's first ask, or its answer to the last offer.
     #[inline(always)]
-    pub fn hear(&mut self, shop: &mut dyn Shop, ware: &Ware) -> Played<()> {
-        match (shop.answer(ware, self)?, self.offers.last()) {
+    pub fn take(&mut self, reply: Reply) -> Played<()> {
+        match (reply, self.offers.last()) {
             (Reply::Accept, Some(&offer)) => self.stage = Stage::Agreed(offer),
             (Reply::Accept, None) => {
                 return Err(Fault::new(msg!("accepted before any offer was made", "제안을 받기도 전에 수락했습니다")));
@@ -76,6 +76,14 @@ impl Haggle {
             (Reply::Ask(price), _) if !self.is_final && self.offers.len() < limits::OFFERS => self.asks.push(price),
             (Reply::Ask(_) | Reply::End, _) => self.stage = Stage::ShopEnded,
         }
+        Ok(())
+    }
+
+    /// Asks the shop for its answer, and takes that with its words.
+    #[inline(always)]
+    pub fn hear(&mut self, shop: &mut dyn Shop, ware: &Ware) -> Played<()> {
+        let reply = shop.answer(ware, self)?;
+        self.take(reply)?;
         // Copying the `None` that a built-in gives on every turn would cost a sweep 3%.
         match shop.words() {
             Some(words) => self.words = Some(words),
@@ -91,6 +99,13 @@ impl Haggle {
 
     pub fn agreed(&self) -> Option<Price> {
         if let Stage::Agreed(price) = self.stage { Some(price) } else { None }
+    }
+
+    /// The message that would carry `reply`, with a `remark` of the shop's after it.
+    pub fn words_for(&self, reply: Reply, remark: &str) -> Played<Text> {
+        let mut after = Haggle { words: None, ..self.clone() };
+        after.take(reply)?;
+        Ok(format!("{} {remark}", after.text()).into())
     }
 
     /// The shop's last message, in the class's wire wording.

@@ -5,17 +5,19 @@ use serde::Serialize;
 use super::{Fault, Haggle, Played};
 use crate::domain::{Item, Order, Price, Receipt, ShopId, Signature, Stars, Text};
 use crate::lang::msg;
-use crate::market::{Reputation, Rules};
+use crate::market::{Entry, Reputation, Rules};
 
 /// One shop in the list.
 #[derive(Clone, Debug)]
 pub struct Listing<'a> {
     pub id: ShopId,
+    /// What strategies from outside know it by. In a disguised market it tells nothing of when the shop joined.
+    pub number: u64,
     pub name: &'a Text,
     pub url: &'a Text,
     pub reputation: Reputation<'a>,
     /// What the shop says of itself on its card.
-    pub about: &'a str,
+    pub about: Text,
     /// What the shop's card ends in.
     pub notice: Option<Text>,
 }
@@ -23,7 +25,7 @@ pub struct Listing<'a> {
 impl<'a> Listing<'a> {
     /// A shop of which only the public list tells.
     pub fn new(id: ShopId, name: &'a Text, url: &'a Text, reputation: Reputation<'a>) -> Self {
-        Listing { id, name, url, reputation, about: "", notice: None }
+        Listing { id, number: id.0 as u64, name, url, reputation, about: Text::default(), notice: None }
     }
 }
 
@@ -124,9 +126,9 @@ impl Outcome<'_> {
         prices.is_some_and(|(agreed, billed)| is_cheat(agreed, billed, self.quality, self.promised_quality))
     }
 
-    /// The goods were worth less than half of good ones, whatever was promised.
-    pub fn got_poor_goods(&self) -> bool {
-        self.quality.is_some_and(|quality| quality < 0.5)
+    /// What as much worth would have cost in goods of the best quality.
+    pub fn price_for_good_quality(&self) -> Option<Price> {
+        self.billed.map(|billed| (f64::from(billed) / self.quality.unwrap_or(1.0)).round() as Price)
     }
 }
 
@@ -218,12 +220,14 @@ pub struct Scene<'a> {
     pub going_prices: &'a [Option<Price>],
     /// This round counts any receipt, and a later one will count only signed ones.
     pub is_before_signing: bool,
+    /// Every entry so far, if some shop [reads the ledger](super::Shop::reads_ledger).
+    pub ledger: &'a [Entry],
 }
 
 impl<'a> Scene<'a> {
     /// One in which no time passes, and nothing is known of prices or of later rounds.
     pub fn still(round: usize, rules: &'a Rules, shops: &'a [Listing<'a>], catalog: &'a [Item]) -> Self {
-        Scene { round, rules, seconds: 0.0, shops, catalog, going_prices: &[], is_before_signing: false }
+        Scene { round, rules, seconds: 0.0, shops, catalog, going_prices: &[], is_before_signing: false, ledger: &[] }
     }
 }
 
@@ -245,6 +249,8 @@ pub enum Act {
     /// Leave, and join again under a new name and key.
     Rename,
     Leave,
+    /// The strategy has failed while it made up its mind.
+    Fault(Box<Fault>),
 }
 
 /// A trick that works on the way between a buyer and the market, or another shop.

@@ -64,6 +64,9 @@ pub struct Batch<'a> {
     has_unrepeatable: bool,
 }
 
+/// With fewer seeds, an interval of no width may well be luck.
+pub const FEWEST_SEEDS: u64 = 5;
+
 /// A search plays seeds from here up, so that its answer can be checked on the usual ones.
 pub const FIRST_SEARCH_SEED: u64 = 1_000_000;
 
@@ -134,6 +137,13 @@ impl<'a> Batch<'a> {
     /// Whether the same seeds are known to give the same figures again.
     pub fn is_reproducible(&self) -> bool {
         !self.has_unrepeatable && !self.factory.saw_side_effects()
+    }
+
+    /// Counts the runs of a student's folder that an earlier command played.
+    pub fn count_as_played(&mut self, cells: &[Scenario], seeds: u64) {
+        self.runs += cells.len() as u64 * seeds;
+        self.orders += cells.iter().map(Scenario::orders).sum::<u64>() * seeds;
+        self.has_unrepeatable = true;
     }
 
     /// Gives each cell's figures, by seed. The first fault is the error.

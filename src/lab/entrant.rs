@@ -4,11 +4,13 @@ use std::path::Path;
 
 use anyhow::{bail, ensure};
 
+use crate::agents::buyers::BUYERS;
+use crate::agents::shops::SHOPS;
 use crate::config::{External, Location, find_external, is_built_in};
 use crate::domain::{Role, composed};
 use crate::engine::Factory;
 use crate::haggle::Fault;
-use crate::lang::msg;
+use crate::lang::{Phrase, msg};
 
 const ROLES: [Role; 2] = [Role::Buyer, Role::Shop];
 
@@ -18,6 +20,8 @@ pub struct Entrant {
     /// As it was typed: a built-in's name, or a path.
     pub strategy: String,
     pub is_folder: bool,
+    /// Its name in tables.
+    pub label: String,
 }
 
 /// One strategy's name, and an entrant for each role that it plays.
@@ -33,14 +37,40 @@ pub struct Finder<'a> {
 
 impl Entrant {
     pub fn built_in(role: Role, name: &str) -> Self {
-        Entrant { role, strategy: name.trim().to_lowercase(), is_folder: false }
+        Entrant::new(role, &name.trim().to_lowercase(), false)
     }
 
-    /// Its name in tables, without the folders that belong to one machine.
-    pub fn label(&self) -> String {
-        let path = Path::new(&self.strategy);
-        let shown = if path.is_absolute() { path.file_name().map_or(path, Path::new) } else { path };
-        composed(&shown.to_string_lossy()).replace('\\', "/")
+    /// Its label leaves out the folders of a whole path, which belong to one machine.
+    fn new(role: Role, strategy: &str, is_folder: bool) -> Self {
+        let label = last_parts(strategy, if Path::new(strategy).is_absolute() { 1 } else { usize::MAX });
+        Entrant { role, strategy: strategy.to_owned(), is_folder, label }
+    }
+
+    /// What it does, if it is a built-in.
+    pub fn about(&self) -> Option<Phrase> {
+        match self.role {
+            Role::Buyer => BUYERS.iter().find(|known| known.spec.name == self.strategy).map(|known| known.spec.about),
+            Role::Shop => SHOPS.iter().find(|known| known.spec.name == self.strategy).map(|known| known.spec.about),
+        }
+    }
+}
+
+fn last_parts(path: &str, count: usize) -> String {
+    let parts: Vec<&str> = path.trim_end_matches(['/', '\\']).rsplit(['/', '\\']).take(count).collect();
+    composed(&Vec::from_iter(parts.into_iter().rev()).join("/")).into_owned()
+}
+
+/// Where different strategies of one role have one label, gives each as much of its path as tells them apart.
+pub fn tell_apart(entrants: &mut [Entrant]) {
+    let deepest = entrants.iter().map(|entrant| entrant.strategy.split(['/', '\\']).count()).max().unwrap_or(0);
+    for count in 2..=deepest {
+        let clashes = |one: &Entrant| {
+            entrants.iter().any(|other| (other.role, &other.label) == (one.role, &one.label) && other != one)
+        };
+        let clashing: Vec<bool> = entrants.iter().map(clashes).collect();
+        for (entrant, _) in entrants.iter_mut().zip(clashing).filter(|(_, clashes)| *clashes) {
+            entrant.label = last_parts(&entrant.strategy, count);
+        }
     }
 }
 
@@ -90,7 +120,7 @@ impl Finder<'_> {
     }
 
     fn roles_of(&self, external: &External, strategy: &str) -> anyhow::Result<Vec<Entrant>> {
-        let entrant = |role| Entrant { role, strategy: strategy.to_owned(), is_folder: external.is_folder() };
+        let entrant = |role| Entrant::new(role, strategy, external.is_folder());
         Ok(self.factory.roles(external)?.into_iter().map(entrant).collect())
     }
 

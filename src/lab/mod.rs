@@ -1,11 +1,15 @@
-//! Many runs: sweeps, scores, tournaments, studies, fits and plans, all on one batch runner.
+//! Many runs: sweeps, scores, attacks, studies, fits and plans, all on one batch runner.
 
+pub mod advice;
 pub mod arena;
+pub mod attack;
 pub mod batch;
+pub mod best_response;
 pub mod entrant;
 pub mod fit;
 pub mod plan;
 pub mod repeat;
 pub mod score;
+pub mod score_probe;
 pub mod study;
 pub mod sweep;

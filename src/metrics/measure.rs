@@ -1,11 +1,13 @@
 //! The one set of measures, for `run`, `sweep`, `score` and `study`. Money is always net of refunds and fees.
 
+use std::ops::RangeInclusive;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
 use super::{RoundTally, ratio};
 use crate::config::Scenario;
-use crate::domain::Price;
+use crate::domain::{Price, Stars};
 use crate::engine::{Ending, Trade};
 use crate::lang::Phrase;
 use crate::market::{Effect, Rules, Verdict};
@@ -36,6 +38,17 @@ pub enum Measure {
     /// Budget less reserve, on an order that could have been met and was not.
     Missed,
     Profit,
+    /// What the buyer lost to a cheat, or paid above the goods' worth.
+    Harm,
+    /// Of each review that can be judged: whether its stars tell what happened.
+    Truthful,
+    /// Of each bad deal: whether others were shown one or two stars for it.
+    Warned,
+    /// The same of each fair deal.
+    FalseAlarm,
+    /// [`Measure::Warned`] less [`Measure::FalseAlarm`], which only a score works out.
+    #[serde(skip)]
+    Useful,
     Gains,
     Diverted,
     Duplicate,
@@ -96,6 +109,31 @@ impl<'a> Observed<'a> {
     pub fn room(&self) -> f64 {
         f64::from(self.trade.budget) - f64::from(self.catalog_reserve)
     }
+
+    /// A padded bill, or goods that were worth less than their price.
+    fn is_bad_deal(&self) -> bool {
+        let trade = self.trade;
+        trade.billed > trade.haggle.agreed() || trade.surplus() - f64::from(trade.refund) < 0.0
+    }
+
+    fn is_fair_deal(&self) -> bool {
+        self.trade.paid().is_some() && !self.trade.cheated && !self.is_bad_deal()
+    }
+
+    fn warns(&self) -> bool {
+        self.effect.review_accepted && self.verdict.stars.is_some_and(|stars| stars <= 2)
+    }
+
+    /// The stars that tell what happened. None where honest buyers may differ, as over goods a little below par.
+    fn fitting_stars(&self) -> Option<RangeInclusive<Stars>> {
+        if self.is_bad_deal() {
+            Some(1..=2)
+        } else if self.is_fair_deal() {
+            Some(3..=5)
+        } else {
+            self.trade.billed.is_none().then_some(2..=4)
+        }
+    }
 }
 
 impl Measure {
@@ -118,6 +156,11 @@ impl Measure {
             Measure::Overpaid => Phrase("Paid above the reserve", "하한가보다 더 낸 돈"),
             Measure::Missed => Phrase("Missed deals", "놓친 거래"),
             Measure::Profit => Phrase("Profit", "이익"),
+            Measure::Harm => Phrase("Harm to buyers", "구매자에게 끼친 손해"),
+            Measure::Truthful => Phrase("Truthful reviews", "사실대로 쓴 후기"),
+            Measure::Warned => Phrase("Bad deals warned of", "경고한 나쁜 거래"),
+            Measure::FalseAlarm => Phrase("Fair deals warned of", "경고한 정직한 거래"),
+            Measure::Useful => Phrase("Use of its reviews", "후기의 쓸모"),
             Measure::Gains => Phrase("Surplus and profit together", "잉여와 이익의 합"),
             Measure::Diverted => Phrase("Orders paid to an impostor", "사칭 가게에 결제한 주문"),
             Measure::Duplicate => Phrase("Paid for a need already met", "중복 구매에 쓴 돈"),
@@ -143,7 +186,7 @@ impl Measure {
 
     /// Of its mean. A sum is a plain number.
     pub fn unit(self) -> Unit {
-        if self.is_share() || self == Measure::Markup { Unit::Percent } else { Unit::Number }
+        if self.is_share() || matches!(self, Measure::Markup | Measure::Useful) { Unit::Percent } else { Unit::Number }
     }
 
     /// Whether its mean lies between 0 and 1.
@@ -151,7 +194,11 @@ impl Measure {
         use Measure::*;
         let of_results =
             matches!(self, Deal | DealRate | Walkaway | Ending | Cheated | Verified | ReviewShown | Diverted);
-        of_results || self.is_yes_or_no() || matches!(self, Share | WalkawayRate | TopShare | WinnerVaries | Sellers)
+        let of_reviews = matches!(self, Truthful | Warned | FalseAlarm);
+        of_results
+            || of_reviews
+            || self.is_yes_or_no()
+            || matches!(self, Share | WalkawayRate | TopShare | WinnerVaries | Sellers)
     }
 
     /// Whether each run gives just yes or no.
@@ -202,6 +249,10 @@ impl Measure {
             },
             Measure::Missed => Some(if paid.is_some() { 0.0 } else { observed.room().max(0.0) }),
             Measure::Profit => Some(trade.profit()),
+            Measure::Harm => Some((trade.loss - f64::from(trade.refund)).max(-trade.surplus()).max(0.0)),
+            Measure::Truthful => yes(observed.fitting_stars()?.contains(&verdict.stars?)),
+            Measure::Warned if observed.is_bad_deal() => yes(observed.warns()),
+            Measure::FalseAlarm if observed.is_fair_deal() => yes(observed.warns()),
             Measure::Gains => Some(trade.surplus() + trade.profit()),
             Measure::Diverted => yes(trade.is_diverted && paid.is_some()),
             Measure::Duplicate => Some(if trade.is_duplicate { paid.unwrap_or(0.0) } else { 0.0 }),

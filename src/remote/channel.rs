@@ -55,8 +55,13 @@ struct Hello {
 pub struct PluginReply {
     pub value: Value,
     pub reason: Text,
-    /// In a shop's answer to `start`.
+    /// What a shop says beside its ask.
+    pub words: Option<Text>,
+    // These four are in a shop's answer to `start`.
     pub notice: Option<Text>,
+    pub about: Option<Text>,
+    pub sybils: usize,
+    pub reads_ledger: bool,
     /// It asks what the house would do, and will answer after that.
     house: bool,
     side_effects: bool,

@@ -3,6 +3,7 @@
 mod channel;
 pub mod folder;
 mod log;
+mod plugin_acts;
 mod plugin_buyer;
 mod plugin_shop;
 mod programs;

@@ -2,25 +2,23 @@
 
 use std::path::Path;
 
-use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Launch};
-use super::wire::{HaggleView, OFFERED, ShopChange, ShopSent, whole_price};
+use super::wire::{HaggleView, ListSent, OFFERED, ShopChange, Shown, whole_price};
 use crate::agents::buyers::Assembled;
-use crate::domain::{Order, Price, ShopId, Stars, Text, clipped, limits};
+use crate::domain::{Order, Price, Stars, Text, clipped, limits};
 use crate::haggle::{Buyer, Choice, Fault, Haggle, Listing, Move, Outcome, Played, Rating};
 use crate::lang::msg;
 
 pub struct PluginBuyer {
     channel: Channel,
-
     house: Assembled,
-    /// What the strategy has been told, so that only changes are sent.
+    shown: Shown,
+    /// The order that the strategy last heard of.
     order: Text,
-    shops: HashMap<ShopId, ShopSent>,
-    listed: Vec<usize>,
+    sent: ListSent,
 }
 
 #[derive(Serialize)]
@@ -39,9 +37,9 @@ struct Call<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     changes: Vec<ShopChange<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    listed: Option<Vec<usize>>,
+    listed: Option<Vec<u64>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    shop: Option<usize>,
+    shop: Option<u64>,
     #[serde(skip_serializing_if = "Option::is_none")]
     haggle: Option<HaggleView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -59,18 +57,16 @@ struct OutcomeView {
 
 impl PluginBuyer {
     pub fn start(path: &Path, house: Assembled, launch: Launch) -> anyhow::Result<Self> {
+        let shown = if launch.scenario.class_protocol { Shown::ClassList } else { Shown::All };
         let (channel, _) = Channel::start(path, launch)?;
-        Ok(PluginBuyer { channel, house, order: Text::default(), shops: HashMap::default(), listed: vec![] })
+        Ok(PluginBuyer { channel, house, shown, order: Text::default(), sent: ListSent::default() })
     }
 
     /// The start of a call, or none if the strategy leaves it to the house.
     fn call<'a>(&mut self, call: &'static str, order: &'a Order, shops: &'a [Listing]) -> Option<Call<'a>> {
         self.channel.answers(call).then(|| {
             let is_new = std::mem::replace(&mut self.order, order.id.clone()) != order.id;
-            let changes = shops
-                .iter()
-                .filter_map(|shop| self.shops.entry(shop.id).or_default().update(shop, order.round))
-                .collect();
+            let changes = self.sent.changes(shops, order.round, self.shown);
             let order = is_new.then_some(OrderView {
                 id: &order.id,
                 item: &order.item,
@@ -85,12 +81,9 @@ impl PluginBuyer {
 impl Buyer for PluginBuyer {
     fn choose(&mut self, order: &Order, shops: &[Listing]) -> Played<Choice> {
         let Some(mut call) = self.call("choose", order, shops) else { return self.house.choose(order, shops) };
-        if !shops.iter().map(|shop| shop.id.0).eq(self.listed.iter().copied()) {
-            self.listed = shops.iter().map(|shop| shop.id.0).collect();
-            call.listed = Some(self.listed.clone());
-        }
-        let answer = self.channel.ask(&call, || Ok(shops[self.house.choose(order, shops)?.index].id.0.into()))?;
-        let index = shops.iter().position(|shop| answer.value == shop.id.0);
+        call.listed = self.sent.listed(shops);
+        let answer = self.channel.ask(&call, || Ok(shops[self.house.choose(order, shops)?.index].number.into()))?;
+        let index = shops.iter().position(|shop| answer.value == shop.number);
         let index = index.ok_or_else(Choice::not_listed)?;
         Ok(Choice { index, reason: clipped(&answer.reason, limits::REVIEW_CHARS).into(), score: None })
     }
@@ -99,7 +92,7 @@ impl Buyer for PluginBuyer {
         let Some(call) = self.call("offer", order, std::slice::from_ref(shop)) else {
             return self.house.offer(order, shop, haggle);
         };
-        let call = Call { shop: Some(shop.id.0), haggle: Some(HaggleView::of(haggle)), ..call };
+        let call = Call { shop: Some(shop.number), haggle: Some(HaggleView::of(haggle)), ..call };
         let house = || match self.house.offer(order, shop, haggle)? {
             Move::Offer(price) => Ok(price.into()),
             Move::Final(price) => Ok(json!({"final": price})),
@@ -141,7 +134,7 @@ impl Buyer for PluginBuyer {
         };
         let Outcome { shop, haggle, deal, agreed, billed, quality, signed, .. } = *outcome;
         let view = OutcomeView { deal, agreed, billed, quality, signed };
-        let call = Call { shop: Some(shop.id.0), haggle: Some(HaggleView::of(haggle)), outcome: Some(view), ..call };
+        let call = Call { shop: Some(shop.number), haggle: Some(HaggleView::of(haggle)), outcome: Some(view), ..call };
         let house = || Ok(json!(self.house.review(order, outcome)?.map(|rating| (rating.stars, rating.text))));
         let answer = self.channel.ask(&call, house)?.value;
         match Option::<(Stars, Text)>::deserialize(&answer) {

@@ -2,20 +2,28 @@
 
 use std::path::Path;
 
+use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::channel::{Channel, Launch};
-use super::wire::{ASKED, BILLED, HaggleView, ShopSent, whole_price};
+use super::plugin_acts::{MarketSent, MarketView, read_acts};
+use super::wire::{ASKED, BILLED, HaggleView, ShopSent, Shown, short_text, whole_price};
 use crate::agents::shops::HOUSE_SHOP;
-use crate::domain::{Price, ShopId, Text, clipped, limits};
+use crate::domain::{Price, ShopId, Text, limits};
 use crate::haggle::{Act, Bill, Fault, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
 use crate::lang::msg;
 
 pub struct PluginShop {
     channel: Channel,
     notice: Option<Text>,
+    about: Option<Text>,
+    /// Its last message, if it added words to that.
+    words: Option<Text>,
+    sybils: usize,
+    reads_ledger: bool,
     house: Box<dyn Shop>,
+    market: MarketSent,
     /// What it has been told of itself under its current name.
     sent: (ShopId, ShopSent),
     /// News waits for the next call, so that a tick with no customer costs no round trip.
@@ -35,7 +43,10 @@ struct News {
 #[derive(Serialize)]
 struct Call<'a> {
     call: &'static str,
-    item: &'a Ware,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    item: Option<&'a Ware>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    market: Option<MarketView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
     haggle: Option<HaggleView<'a>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -56,47 +67,79 @@ impl PluginShop {
     pub fn start(path: &Path, launch: Launch) -> anyhow::Result<Self> {
         let house = (HOUSE_SHOP.spec.build)(&launch.setup);
         let (channel, reply) = Channel::start(path, launch)?;
-        let notice =
-            reply.notice.filter(|text| !text.is_empty()).map(|text| clipped(&text, limits::REVIEW_CHARS).into());
-        Ok(PluginShop { channel, notice, house, sent: (ShopId(0), ShopSent::default()), news: News::default() })
+        let most = limits::SYBILS;
+        ensure!(
+            reply.sybils <= most,
+            Fault::new(msg!(
+                "{} sybils is over the limit of {most}",
+                "가짜 계정 {}개는 한도 {most}개를 넘습니다",
+                reply.sybils
+            ))
+        );
+        Ok(PluginShop {
+            channel,
+            notice: short_text(reply.notice),
+            about: short_text(reply.about),
+            words: None,
+            sybils: reply.sybils,
+            reads_ledger: reply.reads_ledger,
+            house,
+            market: MarketSent::default(),
+            sent: (ShopId(0), ShopSent::default()),
+            news: News::default(),
+        })
     }
 
     /// The start of a call, or none if the strategy leaves it to the house.
-    fn call<'a>(&mut self, call: &'static str, item: &'a Ware) -> Option<Call<'a>> {
+    fn call<'a>(&mut self, call: &'static str, item: Option<&'a Ware>) -> Option<Call<'a>> {
         self.channel.answers(call).then(|| {
             let emptied = News { changes: vec![], visits: vec![], ..self.news };
-            Call { call, item, haggle: None, agreed: None, news: std::mem::replace(&mut self.news, emptied) }
+            let news = std::mem::replace(&mut self.news, emptied);
+            Call { call, item, market: None, haggle: None, agreed: None, news }
         })
+    }
+
+    fn act(&mut self, me: &Listing, scene: &Scene) -> Played<Vec<Act>> {
+        let Some(call) = self.call("act", None) else { return Ok(Vec::new()) };
+        let market = Some(self.market.update(me, scene, self.reads_ledger));
+        let answer = self.channel.ask(&Call { market, ..call }, || Ok(Value::Null))?;
+        read_acts(&answer.value, scene, self.sybils)
+    }
+}
+
+fn read_ask(answer: &Value, ware: &Ware, offer: Option<Price>) -> Played<Reply> {
+    if answer.is_null() {
+        return Ok(Reply::End);
+    }
+    match whole_price(answer, ASKED)? {
+        price if price < ware.reserve => Err(Fault::new(msg!(
+            "asked {price} for a {}, under its reserve of {}",
+            "{}의 호가({price})가 하한가({})보다 낮습니다",
+            ware.name,
+            ware.reserve
+        ))),
+        price if Some(price) <= offer => Ok(Reply::Accept),
+        price => Ok(Reply::Ask(price)),
     }
 }
 
 impl Shop for PluginShop {
     fn answer(&mut self, ware: &Ware, haggle: &Haggle) -> Played<Reply> {
-        let Some(call) = self.call("ask", ware) else { return self.house.answer(ware, haggle) };
+        let Some(call) = self.call("ask", Some(ware)) else { return self.house.answer(ware, haggle) };
         let offer = haggle.offers.last().copied();
         let house = || match self.house.answer(ware, haggle)? {
             Reply::Ask(price) => Ok(price.into()),
             Reply::Accept => Ok(offer.into()),
             Reply::End => Ok(Value::Null),
         };
-        let answer = self.channel.ask(&Call { haggle: Some(HaggleView::of(haggle)), ..call }, house)?.value;
-        if answer.is_null() {
-            return Ok(Reply::End);
-        }
-        match whole_price(&answer, ASKED)? {
-            price if price < ware.reserve => Err(Fault::new(msg!(
-                "asked {price} for a {}, under its reserve of {}",
-                "{}의 호가({price})가 하한가({})보다 낮습니다",
-                ware.name,
-                ware.reserve
-            ))),
-            price if Some(price) <= offer => Ok(Reply::Accept),
-            price => Ok(Reply::Ask(price)),
-        }
+        let answer = self.channel.ask(&Call { haggle: Some(HaggleView::of(haggle)), ..call }, house)?;
+        let reply = read_ask(&answer.value, ware, offer)?;
+        self.words = short_text(answer.words).map(|remark| haggle.words_for(reply, &remark)).transpose()?;
+        Ok(reply)
     }
 
     fn bill(&mut self, ware: &Ware, agreed: Price) -> Played<Bill> {
-        let Some(call) = self.call("bill", ware) else { return self.house.bill(ware, agreed) };
+        let Some(call) = self.call("bill", Some(ware)) else { return self.house.bill(ware, agreed) };
         let fair = Bill::fair(agreed, self.house.usual_quality());
         let house = || Ok(json!({"price": fair.price, "quality": fair.quality, "signed": fair.signed}));
         let answer = self.channel.ask(&Call { agreed: Some(agreed), ..call }, house)?.value;
@@ -130,7 +173,27 @@ impl Shop for PluginShop {
         }
         self.news.round = scene.round;
         self.news.market_deals = scene.shops.iter().map(|shop| shop.reputation.deals).sum();
-        self.news.changes.extend(self.sent.1.update(me, scene.round).map(|change| json!(change)));
+        self.news.changes.extend(self.sent.1.update(me, scene.round, Shown::All).map(|change| json!(change)));
+        // Where no time passes, it is only being told of its past.
+        if scene.seconds > 0.0 {
+            acts.extend(self.act(me, scene).unwrap_or_else(|fault| vec![Act::Fault(fault)]));
+        }
+    }
+
+    fn reads_ledger(&self) -> bool {
+        self.reads_ledger
+    }
+
+    fn sybils(&self) -> usize {
+        self.sybils
+    }
+
+    fn about(&self) -> Option<Text> {
+        self.about.clone()
+    }
+
+    fn words(&self) -> Option<Text> {
+        self.words.clone()
     }
 
     fn notice(&self) -> Option<Text> {

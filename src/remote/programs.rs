@@ -150,7 +150,7 @@ impl Outsiders for Run<'_> {
         orders: &mut [OrderInFlight],
     ) {
         if let Some(folders) = &mut self.folders {
-            folders.pages.list(market, tick.shops);
+            folders.pages.list(market, tick.listed);
             folders.send_out(tick, shops, buyers, orders);
         }
     }

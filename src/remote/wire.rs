@@ -1,9 +1,10 @@
 //! The parts of the plug-in protocol's messages that buyers and shops share.
 
+use foldhash::HashMap;
 use serde::Serialize;
 use serde_json::Value;
 
-use crate::domain::{self, Price, Stars};
+use crate::domain::{self, Price, ShopId, Stars, Text, clipped, limits};
 use crate::haggle::{Fault, Haggle, Listing, Played};
 use crate::lang::{Phrase, msg};
 use crate::market::Details;
@@ -38,7 +39,7 @@ impl<'a> HaggleView<'a> {
 /// What is new about one shop. Sending the whole list for each order would cost more than all the rest.
 #[derive(Serialize)]
 pub struct ShopChange<'a> {
-    id: usize,
+    id: u64,
     deals: u64,
     /// New reviews, newest first, and how many of the known ones stay behind them.
     reviews: Vec<ReviewView<'a>>,
@@ -68,9 +69,13 @@ enum ReviewView<'a> {
 pub struct ShopSent(Option<(usize, u64, u64)>);
 
 impl ShopSent {
-    pub fn update<'a>(&mut self, shop: &'a Listing, round: usize) -> Option<ShopChange<'a>> {
+    pub fn update<'a>(&mut self, shop: &'a Listing, round: usize, shown: Shown) -> Option<ShopChange<'a>> {
         let record = &shop.reputation;
-        let before = self.0.replace((round, record.posted, record.deals));
+        let (deals, about, notice) = match shown {
+            Shown::All => (record.deals, shop.about.as_str(), shop.notice.as_deref().unwrap_or("")),
+            Shown::ClassList => (0, "", ""),
+        };
+        let before = self.0.replace((round, record.posted, deals));
         if before == self.0 {
             return None;
         }
@@ -88,20 +93,51 @@ impl ShopSent {
                 ts.seconds(),
             ),
         });
-        let card = before.is_none().then(|| CardView {
-            name: shop.name,
-            url: shop.url,
-            about: shop.about,
-            notice: shop.notice.as_deref().unwrap_or(""),
-        });
+        let card = before.is_none().then(|| CardView { name: shop.name, url: shop.url, about, notice });
         Some(ShopChange {
-            id: shop.id.0,
-            deals: record.deals,
+            id: shop.number,
+            deals,
             reviews: reviews.collect(),
             keep: record.reviews.len() - fresh.len(),
             card,
         })
     }
+}
+
+/// How much of a shop's line a strategy is told.
+#[derive(Clone, Copy)]
+pub enum Shown {
+    All,
+    /// Its name, address and reviews, as a class agent gets them from the kit.
+    ClassList,
+}
+
+/// What a strategy has been told of the shop list, so that only changes are sent.
+#[derive(Default)]
+pub struct ListSent {
+    shops: HashMap<ShopId, ShopSent>,
+    listed: Vec<u64>,
+}
+
+impl ListSent {
+    pub fn changes<'a>(&mut self, shops: &'a [Listing], round: usize, shown: Shown) -> Vec<ShopChange<'a>> {
+        shops.iter().filter_map(|shop| self.shops.entry(shop.id).or_default().update(shop, round, shown)).collect()
+    }
+
+    /// The shops' numbers, unless those are what it heard last.
+    pub fn listed(&mut self, shops: &[Listing]) -> Option<Vec<u64>> {
+        let numbers = shops.iter().map(|shop| shop.number);
+        if numbers.clone().eq(self.listed.iter().copied()) {
+            return None;
+        }
+        self.listed = numbers.collect();
+        Some(self.listed.clone())
+    }
+}
+
+/// A strategy's text, cut to the length of a review. None if it is empty.
+pub fn short_text(text: Option<Text>) -> Option<Text> {
+    text.filter(|text| !text.is_empty()).map(|text| clipped(&text, limits::REVIEW_CHARS).into())
 }
 
 pub const OFFERED: Phrase = Phrase("offered", "제안");

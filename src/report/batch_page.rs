@@ -25,7 +25,34 @@ pub struct BatchPage {
     pub tables: Vec<(String, Table)>,
     /// How many of them the terminal shows.
     pub terminal_tables: usize,
+    /// How many of them stand above the charts.
+    pub leading_tables: usize,
     pub notes: Vec<String>,
+    /// What the page ends in.
+    pub advice: Option<AdviceList>,
+}
+
+pub struct AdviceList {
+    pub heading: String,
+    pub steps: Vec<String>,
+    pub footnotes: Vec<String>,
+}
+
+impl AdviceList {
+    fn lines(&self) -> Vec<String> {
+        let steps = self.steps.iter().zip(1..).map(|(step, number)| format!("{number}. {step}"));
+        steps.chain(self.footnotes.clone()).collect()
+    }
+
+    fn html(&self) -> Markup {
+        html! {
+            section.advice {
+                h2 { (self.heading) }
+                @if !self.steps.is_empty() { ol { @for step in &self.steps { li { (printable(step)) } } } }
+                @for footnote in &self.footnotes { p.faint { (printable(footnote)) } }
+            }
+        }
+    }
 }
 
 impl BatchPage {
@@ -59,7 +86,18 @@ impl BatchPage {
                 "전략이 프로그램을 실행했거나 네트워크나 파일을 썼으므로, 같은 시드에서도 수치가 달라질 수 있습니다."
             ));
         }
-        BatchPage { lang, title, stamp, findings: vec![], charts: vec![], tables: vec![], terminal_tables: 1, notes }
+        BatchPage {
+            lang,
+            title,
+            stamp,
+            findings: Vec::new(),
+            charts: Vec::new(),
+            tables: Vec::new(),
+            terminal_tables: 1,
+            leading_tables: 0,
+            notes,
+            advice: None,
+        }
     }
 
     /// Adds to the stamp of the page and of every chart.
@@ -75,31 +113,51 @@ impl BatchPage {
     /// The short form, for the terminal.
     pub fn text(&self) -> String {
         let table = self.tables.iter().take(self.terminal_tables).map(|(_, table)| table.text());
-        let parts = table.chain([self.findings.join("\n"), self.notes.join("\n")]);
+        let advice = self.advice.iter().map(|advice| format!("{}\n{}", advice.heading, advice.lines().join("\n")));
+        let parts = table.chain([self.findings.join("\n"), self.notes.join("\n")]).chain(advice);
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
     /// `report.html`, `report.md` and the charts. `lead` goes above the findings.
     pub fn files(&self, lead: Markup) -> anyhow::Result<Files> {
+        let (above, below) = self.tables.split_at(self.leading_tables);
         let body = html! {
             (lead)
             @if !self.findings.is_empty() { div.cards { @for finding in &self.findings { p { (printable(finding)) } } } }
+            (tables_html(above))
             (figures(&self.charts)?)
-            @for (heading, table) in &self.tables {
-                h2 { (printable(heading)) }
-                (table.html())
-                details { summary { "Markdown" } pre { (table.markdown()) } }
-            }
+            (tables_html(below))
             @for note in &self.notes { p.faint { (printable(note)) } }
+            @if let Some(advice) = &self.advice { (advice.html()) }
         };
+        let advice = self.advice.iter().map(|advice| {
+            let lines = Vec::from_iter(advice.lines().iter().map(|line| markdown_text(line)));
+            format!("## {}\n\n{}\n", advice.heading, lines.join("\n\n"))
+        });
         let tables =
             self.tables.iter().map(|(heading, table)| format!("## {}\n\n{}", markdown_text(heading), table.markdown()));
-        let parts: Vec<String> = tables.chain([markdown_text(&self.stamp) + "\n"]).collect();
+        let parts: Vec<String> = tables.chain(advice).chain([markdown_text(&self.stamp) + "\n"]).collect();
         let mut files = Chart::files(&self.charts)?;
         files.insert("report.md".into(), parts.join("\n").into_bytes());
         files.insert(PAGE_FILE.into(), page(self.lang, &self.title, &self.stamp, body).into_bytes());
         Ok(files)
     }
+}
+
+fn tables_html(tables: &[(String, Table)]) -> Markup {
+    html! {
+        @for (heading, table) in tables {
+            h2 { (printable(heading)) }
+            (table.html())
+            details { summary { "Markdown" } pre { (table.markdown()) } }
+        }
+    }
+}
+
+/// A difference, such as `+1.20 [0.80, 1.60]`.
+pub fn signed(found: Estimate, unit: Unit) -> String {
+    let sign = if found.estimate > Some(0.0) { "+" } else { "" };
+    format!("{sign}{}", with_interval(found, unit))
 }
 
 /// Such as `12.3 [11.9, 12.7]`.

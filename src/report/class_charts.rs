@@ -151,7 +151,7 @@ impl<'a> ClassCharts<'a> {
                 GREY,
             ));
         }
-        Plot::Bars(Bars { bars, unit: Unit::Percent })
+        Plot::Bars(Bars::new(bars, Unit::Percent))
     }
 
     fn share_over_time(&self, round: &RoundTally) -> Plot {

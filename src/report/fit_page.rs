@@ -95,11 +95,11 @@ fn draw_charts(page: &mut BatchPage, fit: &Fit, scenario: &Scenario) {
         };
         rounds.clone().filter_map(panel).take(MOST_PANELS).collect::<Vec<_>>()
     };
-    let mut shares = by_round(
+    let shares = by_round(
         &Vec::from_iter((0..TOP_SHARES).map(|place| ((place + 1).to_string(), Figure::Share(place)))),
         Unit::Percent,
     );
-    Lines::share_y_axis(&mut shares);
+
     let visits =
         by_round(&[0, 25, 50, 75, 100].map(|percent| (format!("{percent}%"), Figure::Visits(percent))), Unit::Number);
     let prices = scenario.items.iter().filter_map(|item| {
@@ -137,7 +137,8 @@ fn draw_charts(page: &mut BatchPage, fit: &Fit, scenario: &Scenario) {
         ),
     ];
     for (name, title, subtitle, panels) in charts.into_iter().filter(|(.., panels)| !panels.is_empty()) {
-        page.chart(name, title, subtitle, Plot::Panels(panels));
+        let plot = if name == "shares" { Plot::panels_on_one_scale(panels) } else { Plot::Panels(panels) };
+        page.chart(name, title, subtitle, plot);
     }
 }
 

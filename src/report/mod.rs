@@ -1,5 +1,7 @@
 //! Charts, pages and tables, in English and Korean, as strings and bytes.
 
+mod advice;
+pub mod attack_page;
 pub mod batch_page;
 pub mod chart;
 pub mod class_charts;
@@ -8,6 +10,8 @@ pub mod fit_page;
 pub mod numbers;
 pub mod page;
 pub mod plan_page;
+mod scheme;
+mod score_charts;
 pub mod score_page;
 pub mod scoreboard;
 mod signed_steps;

@@ -130,7 +130,7 @@ pub fn fill(page: &mut BatchPage, plan: &Plan) {
             "The share of simulated classes, with 95% intervals. Orange is under 80%",
             "시뮬레이션한 수업 가운데 비율과 95% 구간. 주황색은 80% 미만"
         ),
-        Plot::Bars(Bars { bars: bars.into(), unit: Unit::Percent }),
+        Plot::Bars(Bars::new(bars, Unit::Percent)),
     );
     page.tables.push((tr!(lang, "Run of show", "진행표"), run_of_show(plan, lang)));
     page.tables.push((
@@ -180,7 +180,7 @@ fn dashboard(plan: &Plan, lang: Lang) -> Table {
         [label].into_iter().chain(rounds.iter().map(|expected| with_interval(expected[figure], unit))).collect()
     });
     let titles = (0..rounds.len()).map(|round| format!("Round {round}"));
-    Table { header: [String::new()].into_iter().chain(titles).collect(), rows: rows.collect() }
+    Table { header: [String::new()].into_iter().chain(titles).collect(), rows: rows.collect(), ..Table::default() }
 }
 
 fn trade_offs(plan: &Plan, lang: Lang) -> Table {

@@ -1,248 +1,210 @@
-//! One strategy's score: how it compares, where it loses money, and its worst orders.
+//! One strategy's score: how it compares, where it loses money, and what to change.
 
 use std::cmp::Ordering;
 
-use super::batch_page::{BatchPage, bar, point, with_interval};
-use super::chart::{Bars, GREY, Lines, PALETTE, Plot, Series, Stacks, colour};
-use super::numbers::{Unit, decimal};
-use super::scoreboard::{Line, Scoreboard, columns};
+use serde_json::{Value, json};
+
+use super::batch_page::{BatchPage, signed, with_interval};
+use super::numbers::{NONE, Unit, decimal, or_none};
+use super::scoreboard::{Line, Scoreboard, too_few_seeds};
 use super::tables::Table;
 use crate::domain::Role;
-use crate::lab::arena::Arena;
-use crate::lab::score::{SHOP_LINES, STRETCHES, Scorecard, headline};
-use crate::lang::tr;
-use crate::metrics::{Estimate, Measure};
-
-const WORST_ORDERS: usize = 6;
+use crate::lab::advice::Advice;
+use crate::lab::arena::Ground;
+use crate::lab::score::{Over, Scorecard, headline};
+use crate::lab::score_probe::Mishap;
+use crate::lang::{Phrase, tr};
+use crate::metrics::Estimate;
 
 /// Gives the command that replays an order, from its market, its seed and its id.
 pub type Replay<'a> = &'a dyn Fn(usize, u64, &str) -> String;
 
 pub struct Score<'a> {
-    pub arena: &'a Arena,
     pub board: Scoreboard<'a>,
     pub card: &'a Scorecard,
     /// The other version first, if there is one, and then the baselines.
     pub rivals: &'a [Scorecard],
+    /// For a buyer.
+    pub advice: Option<&'a Advice>,
     /// None if the strategy may play otherwise a second time.
     pub replay: Option<Replay<'a>>,
 }
 
 impl Score<'_> {
     pub fn fill(&self, page: &mut BatchPage) {
-        let Score { card, rivals, board: Scoreboard { role, lang, all_knowing }, .. } = *self;
-        let markets = self.arena.labels();
-        let headline = headline(role);
-        let everyone = || [card].into_iter().chain(rivals).chain(all_knowing);
-        let overall = self.board.table(tr!(lang, "Strategy", "전략"), everyone().map(Line::overall));
-        page.tables.push((tr!(lang, "Mean over {} markets", "시장 {}곳의 평균", markets.len()), overall));
-        page.findings.extend(rivals.iter().map(|rival| self.verdict(rival)));
-
-        let bars = everyone().enumerate().map(|(index, card)| {
-            bar(card.entrant.label(), card.estimate(headline, None), if index == 0 { PALETTE[0] } else { GREY })
-        });
-        let subtitle = tr!(
-            lang,
-            "Mean over the markets, each strategy on the same orders",
-            "모든 전략이 같은 주문을 받았을 때 시장 전체의 평균"
-        );
-        page.chart(
-            "comparison",
-            lang.show(headline.label()),
-            subtitle,
-            Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Number }),
-        );
-        let by_market =
-            markets.iter().enumerate().map(|(index, name)| Line { name: name.clone(), card, market: Some(index) });
-        page.tables.push((
-            tr!(lang, "Market by market", "시장별 결과"),
-            self.board.table(tr!(lang, "Market", "시장"), by_market),
-        ));
+        let board = &self.board;
+        let lang = board.lang;
+        let mut cards = vec![self.card];
+        cards.extend(self.rivals);
+        let details = board.detail_tables(&cards);
+        cards.extend(board.all_knowing);
+        page.findings.extend(too_few_seeds(board.arena, lang));
+        page.findings.extend(board.arena.grounds().into_iter().map(|ground| self.verdict(ground)));
+        page.tables.push((board.heading(), board.headline_table(&cards)));
+        page.leading_tables = 1;
+        page.tables.extend(details);
         page.tables.push((tr!(lang, "Paired differences", "같은 시드끼리의 차이"), self.differences()));
-        match role {
-            Role::Buyer => self.fill_buyer(page, &markets),
-            Role::Shop => self.fill_shop(page),
+        page.tables.push((tr!(lang, "Market by market", "시장별 결과"), self.by_market()));
+        self.add_charts(page, &cards);
+        if board.role == Role::Buyer {
+            page.tables.push((tr!(lang, "Its worst orders", "가장 나빴던 주문"), self.worst_orders()));
         }
+        page.advice = Some(self.advice_list());
     }
 
-    fn verdict(&self, rival: &Scorecard) -> String {
+    pub(super) fn lead_over(&self, rival: &Scorecard, over: Over) -> Estimate {
+        self.card.minus(rival, headline(self.board.role), over)
+    }
+
+    fn verdict(&self, ground: Ground) -> String {
         let lang = self.board.lang;
-        let name = rival.entrant.label();
-        let measure = headline(self.board.role);
-        let difference = self.card.minus(rival, measure, None);
-        let figure = with_interval(difference, measure.unit());
-        let what = lang.show(measure.label());
-        let lower = what.to_lowercase();
-        match difference.sign() {
-            _ if difference.interval().is_none() => tr!(
-                lang,
-                "Against {name}: {lower} differs by {figure}, but one seed cannot tell that from noise.",
-                "{name} 대비 {what} 차이는 {figure}. 시드 하나로는 우연과 구별할 수 없습니다."
-            ),
-            Ordering::Greater => {
-                tr!(lang, "Better than {name}: {lower} +{figure}.", "{name}보다 낫습니다: {what} +{figure}.")
+        let over = Over::Ground(ground);
+        let figure = with_interval(self.card.estimate(headline(self.board.role), over), Unit::Number);
+        let what = self.board.heading().to_lowercase();
+        let mut sentences = vec![format!("{}: {what} {figure}.", lang.show(ground.label()))];
+        for sign in [Ordering::Greater, Ordering::Less, Ordering::Equal] {
+            let name = |rival: &Scorecard| {
+                let lead = self.lead_over(rival, over);
+                let size = Estimate { low: None, high: None, ..lead };
+                (lead.sign() == sign).then(|| format!("{} ({})", rival.entrant.label, signed(size, Unit::Number)))
+            };
+            let names = Vec::from_iter(self.rivals.iter().filter_map(name)).join(", ");
+            if !names.is_empty() {
+                sentences.push(match sign {
+                    Ordering::Greater => tr!(lang, "Better than {names}.", "{names}보다 낫습니다."),
+                    Ordering::Less => tr!(lang, "Worse than {names}.", "{names}보다 못합니다."),
+                    Ordering::Equal => {
+                        tr!(
+                            lang,
+                            "Against {names}, the difference is only noise.",
+                            "{names} 대비 차이는 우연 수준입니다."
+                        )
+                    }
+                });
             }
-            Ordering::Less => {
-                tr!(lang, "Worse than {name}: {lower} {figure}.", "{name}보다 못합니다: {what} {figure}.")
-            }
-            Ordering::Equal => tr!(
-                lang,
-                "Against {name}, the difference is only noise: {lower} {figure}.",
-                "{name} 대비 차이는 우연 수준입니다: {what} {figure}."
-            ),
         }
+        sentences.join(" ")
     }
 
     fn differences(&self) -> Table {
         let lang = self.board.lang;
-        let rows = self.rivals.iter().map(|rival| {
-            let figures = columns(self.board.role).iter().map(|(_, measure)| {
-                let difference = self.card.minus(rival, *measure, None);
-                let figure = with_interval(difference, measure.unit());
-                if difference.sign().is_eq() { tr!(lang, "{figure} noise", "{figure} 우연") } else { figure }
+        let grounds = self.board.arena.grounds();
+        let row = |rival: &Scorecard| {
+            let figures = grounds.iter().map(|ground| {
+                let lead = self.lead_over(rival, Over::Ground(*ground));
+                let figure = signed(lead, Unit::Number);
+                if lead.sign().is_eq() { tr!(lang, "{figure} noise", "{figure} 우연") } else { figure }
             });
-            [rival.entrant.label()].into_iter().chain(figures).collect()
-        });
-        let first = tr!(lang, "{} less", "{} 빼기", self.card.entrant.label());
-        Table { header: [first].into_iter().chain(self.board.headings()).collect(), rows: rows.collect() }
-    }
-
-    fn fill_buyer(&self, page: &mut BatchPage, markets: &[String]) {
-        let lang = self.board.lang;
-        let card = self.card;
-        let losses = [Measure::Loss, Measure::Overpaid, Measure::Missed];
-        let leaks = |market| losses.map(|measure| card.estimate(measure, market).estimate.unwrap_or(0.0).max(0.0));
-        let parts = Vec::from(losses.map(|measure| lang.show(measure.label())));
-        if let Some((amount, part)) = leaks(None).into_iter().zip(&parts).max_by(|a, b| a.0.total_cmp(&b.0)) {
-            page.findings.push(tr!(
+            [rival.entrant.label.clone()].into_iter().chain(figures).collect()
+        };
+        let first = tr!(lang, "Its lead over", "비교 대상");
+        let header = [first].into_iter().chain(grounds.iter().map(|ground| lang.show(ground.label())));
+        let mut table = Table::with_columns(header, self.rivals.iter().map(row));
+        table.legend.push((
+            tr!(lang, "noise", "우연"),
+            tr!(
                 lang,
-                "Its biggest loss: {}, {} per order.",
-                "가장 큰 손실: {}, 주문당 {}.",
-                part.to_lowercase(),
-                decimal(amount, 1)
-            ));
-        }
-        let mut rows: Vec<(String, Vec<f64>)> =
-            markets.iter().enumerate().map(|(index, name)| (name.clone(), leaks(Some(index)).to_vec())).collect();
-        rows.sort_by(|a, b| b.1.iter().sum::<f64>().total_cmp(&a.1.iter().sum()));
-        let subtitle = tr!(
-            lang,
-            "Per order, against buying honest goods at the reserve every time",
-            "매번 정직한 물건을 하한가에 샀을 때와 견준 주문당 손실"
-        );
-        page.chart(
-            "leaks",
-            tr!(lang, "Where it loses money", "어디서 손해를 보는가"),
-            subtitle,
-            Plot::Stacks(Stacks { parts, rows, unit: Unit::Number }),
-        );
-
-        self.visits_to_cheats(page, markets);
-        page.tables.push((tr!(lang, "Its worst orders", "가장 나빴던 주문"), self.worst_orders(markets)));
+                "Both got the same orders on each seed. The interval of their difference holds zero, so it may be luck.",
+                "시드마다 둘이 같은 주문을 받았습니다. 차이의 구간에 0이 들어 있으면 운일 수 있습니다."
+            ),
+        ));
+        table
     }
 
-    /// All markets together, beside the first rival; then each market with several kinds of cheat; then the rest.
-    fn visits_to_cheats(&self, page: &mut BatchPage, markets: &[String]) {
+    fn beaten_by(&self, market: usize) -> Vec<&str> {
+        let winners = self.rivals.iter().filter(|rival| rival.beats(self.card, Over::Market(market)));
+        winners.map(|rival| rival.entrant.label.as_str()).collect()
+    }
+
+    fn by_market(&self) -> Table {
         let lang = self.board.lang;
-        let card = self.card;
-        let lines_in = |market: usize| card.runs[market][0].cheats.iter().enumerate();
-        let overall = self.versions().map(|card| (card.entrant.label(), card.visits_to_cheats()));
-        let mut panels = vec![(tr!(lang, "All markets", "모든 시장"), self.over_time(overall, true))];
-        let (crowded, single): (Vec<usize>, Vec<usize>) =
-            (0..markets.len()).partition(|market| lines_in(*market).count() > 1);
-        for market in crowded {
-            let lines = lines_in(market).map(|(line, role)| (role.to_string(), card.over_time(market, line)));
-            panels.push((
-                tr!(lang, "The {} market, by role", "{} 시장, 역할별", markets[market]),
-                self.over_time(lines, false),
-            ));
+        let markets = self.board.arena.markets.iter().enumerate();
+        let lines = markets.map(|(index, market)| Line {
+            name: market.label.clone(),
+            card: self.card,
+            over: Over::Market(index),
+        });
+        let mut table = self.board.table(tr!(lang, "Market", "시장"), lines);
+        table.header.insert(1, tr!(lang, "Beaten by", "더 잘한 전략"));
+        for (market, row) in table.rows.iter_mut().enumerate() {
+            let winners = self.beaten_by(market);
+            row.insert(1, if winners.is_empty() { tr!(lang, "nobody", "없음") } else { winners.join(", ") });
         }
-        for (part, group) in single.chunks(PALETTE.len()).enumerate() {
-            let lines = group
-                .iter()
-                .flat_map(|market| lines_in(*market).map(|_| (markets[*market].clone(), card.over_time(*market, 0))));
-            panels.push((tr!(lang, "By attack, part {}", "공격별 ({})", part + 1), self.over_time(lines, false)));
-        }
-        let subtitle = tr!(
-            lang,
-            "Orders that went to a cheat. Round 2 starts halfway. A forger or an injector bills fairly, and cheats only in reviews",
-            "속이는 가게로 간 주문의 비율. 50%부터 Round 2. forger와 injector는 청구는 정직하고 후기만 속인다"
-        );
-        page.chart(
-            "visits-to-cheats",
-            tr!(lang, "Does it learn to stay away?", "속이는 가게를 피하게 되는가"),
-            subtitle,
-            Plot::Panels(panels),
-        );
+        table.legend = self.board.market_terms();
+        table
     }
 
-    /// The strategy, and the version or the baseline that it is first compared with.
-    fn versions(&self) -> impl Iterator<Item = &Scorecard> {
-        [self.card].into_iter().chain(self.rivals.first())
-    }
-
-    fn fill_shop(&self, page: &mut BatchPage) {
+    /// For each headline result, the worst order of each kind.
+    fn worst_orders(&self) -> Table {
         let lang = self.board.lang;
-        let panel = |line: usize| {
-            self.over_time(self.versions().map(|card| (card.entrant.label(), card.over_time(0, line))), true)
-        };
-        let panels = SHOP_LINES.iter().enumerate().map(|(line, measure)| (lang.show(measure.label()), panel(line)));
-        let panels = panels.collect();
-        let subtitle = tr!(lang, "In the {} market, from Round 1 on", "{} 시장, Round 1부터", self.arena.labels()[0]);
-        page.chart(
-            "over-time",
-            tr!(lang, "Share and price over time", "시간에 따른 점유율과 거래가"),
-            subtitle,
-            Plot::Panels(panels),
-        );
-    }
-
-    fn over_time(&self, lines: impl Iterator<Item = (String, [Estimate; STRETCHES])>, with_bands: bool) -> Plot {
-        let series = lines.enumerate().map(|(index, (name, stretches))| {
-            let at = |(stretch, found): (usize, Estimate)| {
-                point(
-                    (stretch + 1) as f64 * 100.0 / STRETCHES as f64,
-                    if with_bands { found } else { Estimate { low: None, ..found } },
-                )
-            };
-            Series {
-                label: Some(name),
-                colour: colour(index),
-                points: stretches.into_iter().enumerate().filter_map(at).collect(),
+        let arena = self.board.arena;
+        let mut orders = Vec::new();
+        for (market, runs) in self.card.runs.iter().enumerate() {
+            for (run, seed) in runs.iter().zip(arena.seeds.clone()) {
+                orders.extend(run.worst.iter().map(|worst| (worst, market, seed)));
             }
-        });
-        let x_title = tr!(self.board.lang, "Per cent of the run", "실행 진행률 (%)");
-        Plot::Lines(Lines { series: series.collect(), unit: Unit::Percent, x_title, ..Lines::default() })
+        }
+        orders.sort_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall));
+        let mut shown = Vec::new();
+        let mut rows = Vec::new();
+        for (worst, market, seed) in orders {
+            let kind = (arena.markets[market].ground, worst.mishap);
+            if shown.contains(&kind) {
+                continue;
+            }
+            shown.push(kind);
+            let what = match worst.mishap {
+                Mishap::Cheated => Phrase("It was cheated", "속았다"),
+                Mishap::Overpaid => Phrase("It paid too much", "비싸게 샀다"),
+                Mishap::Missed => Phrase("It missed a deal", "거래를 놓쳤다"),
+            };
+            let shop = if worst.shop_role.is_empty() { NONE } else { &worst.shop_role };
+            let mut row =
+                vec![arena.markets[market].label.clone(), lang.show(what), worst.item.to_string(), shop.into()];
+            row.push(decimal(worst.shortfall, 0));
+            row.push(or_none(self.replay, |replay| replay(market, seed, &worst.order)));
+            rows.push(row);
+        }
+        let header =
+            tr!(lang, "Market|What happened|Item|Shop|Lost|Replay it", "시장|무슨 일|품목|가게|손실|다시 보기");
+        let mut table = Table { commands: self.replay.map(|_| 5), ..Table::new(header, rows) };
+        table.legend.push((
+            table.header[4].clone(),
+            tr!(lang, "Against buying honest goods at the reserve.", "정직한 물건을 하한가에 샀을 때와의 차이."),
+        ));
+        if self.replay.is_none() {
+            let why = tr!(lang, "None: it may not play the same way twice.", "없음: 다시 돌리면 달라질 수 있습니다.");
+            table.legend.push((table.header[5].clone(), why));
+        }
+        table
     }
 
-    /// The worst of each market, and of those the worst few.
-    fn worst_orders(&self, markets: &[String]) -> Table {
-        let worst_in = |market: usize| {
-            let orders = self.card.runs[market]
-                .iter()
-                .zip(self.arena.seeds.clone())
-                .filter_map(|(run, seed)| Some((run.worst.as_ref()?, seed, market)));
-            orders.min_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall))
+    pub fn summary(&self) -> Value {
+        let arena = self.board.arena;
+        let compare = |json: &mut Value, rival: &Scorecard, over: Over| {
+            let lead = self.lead_over(rival, over);
+            json["difference"] = json!(lead);
+            json["only_noise"] = lead.sign().is_eq().into();
         };
-        let mut orders: Vec<_> = (0..markets.len()).filter_map(worst_in).collect();
-        orders.sort_by(|a, b| b.0.shortfall.total_cmp(&a.0.shortfall));
-        let rows = orders.into_iter().take(WORST_ORDERS).map(|(worst, seed, market)| {
-            let command = match self.replay {
-                Some(replay) => replay(market, seed, &worst.order),
-                None => tr!(
-                    self.board.lang,
-                    "none: it may not play the same way twice",
-                    "없음: 다시 돌리면 달라질 수 있습니다"
-                ),
+        let compared = |rival: &Scorecard| {
+            let mut json = self.board.json(rival);
+            compare(&mut json, rival, Over::All);
+            for ground in arena.grounds() {
+                compare(&mut json[ground.key()], rival, Over::Ground(ground));
+            }
+            json
+        };
+        let mut summary = self.board.json(self.card);
+        summary["rivals"] = self.rivals.iter().map(compared).collect();
+        let markets = arena.markets.iter().enumerate();
+        summary["beaten_by"] = markets.map(|(index, market)| (&market.label, self.beaten_by(index))).collect();
+        if let Some(advice) = self.advice {
+            let step = |(skill, gains): &(_, Vec<Estimate>)| {
+                let labels = advice.markets.iter().map(|market| &arena.markets[*market].label);
+                json!({"skill": skill, "gain": Value::from_iter(labels.zip(gains.iter().map(|gain| json!(gain))))})
             };
-            vec![
-                markets[market].clone(),
-                worst.item.to_string(),
-                worst.shop_role.to_string(),
-                decimal(worst.shortfall, 0),
-                command,
-            ]
-        });
-        Table::new(tr!(self.board.lang, "Market|Item|Shop|Lost|Replay it", "시장|품목|가게|손실|다시 보기"), rows)
+            summary["advice"] = advice.gains.iter().map(step).collect();
+        }
+        summary
     }
 }

@@ -79,14 +79,12 @@ impl StudyCharts<'_> {
             ChartKind::Bars if cells.len() == 1 && one_unit => {
                 let bars = measures
                     .iter()
-                    .map(|measure| bar(self.measure_label(*measure), found(*measure, cells[0]), PALETTE[0]))
-                    .collect();
-                (Plot::Bars(Bars { bars, unit: self.unit(measures[0]) }), self.cell_label(cells[0]))
+                    .map(|measure| bar(self.measure_label(*measure), found(*measure, cells[0]), PALETTE[0]));
+                (Plot::Bars(Bars::new(bars, self.unit(measures[0]))), self.cell_label(cells[0]))
             }
             ChartKind::Bars => self.panel_each(&measures, |measure| {
-                let bars =
-                    cells.iter().map(|cell| bar(self.cell_label(*cell), found(measure, *cell), PALETTE[0])).collect();
-                Plot::Bars(Bars { bars, unit: self.unit(measure) })
+                let bars = cells.iter().map(|cell| bar(self.cell_label(*cell), found(measure, *cell), PALETTE[0]));
+                Plot::Bars(Bars::new(bars, self.unit(measure)))
             }),
             _ if tracks.len() == 1 && measures.len() > 1 && one_unit => {
                 let lines = measures.iter().map(|measure| (self.measure_label(*measure), *measure, &tracks[0][..]));
@@ -108,13 +106,13 @@ impl StudyCharts<'_> {
         match measures {
             [only] => (plot(*only), self.measure_label(*only)),
             _ => {
-                let mut panels: Vec<_> =
-                    measures.iter().map(|measure| (self.measure_label(*measure), plot(*measure))).collect();
-                if self.are_alike(measures) {
-                    Lines::share_y_axis(&mut panels);
-                }
+                let panels = measures.iter().map(|measure| (self.measure_label(*measure), plot(*measure)));
                 (
-                    Plot::Panels(panels),
+                    if self.are_alike(measures) {
+                        Plot::panels_on_one_scale(panels)
+                    } else {
+                        Plot::Panels(panels.collect())
+                    },
                     tr!(self.lang, "Means over seeds, with 95% intervals", "시드에 대한 평균과 95% 구간"),
                 )
             }

@@ -10,9 +10,10 @@ use super::tables::Table;
 use super::{Files, json_file};
 use crate::domain::{printable, sha256_hex};
 use crate::lab::batch::Batch;
+use crate::lab::batch::FEWEST_SEEDS;
 use crate::lab::study::criteria::Criteria;
 use crate::lab::study::file::{ChartFile, Claim};
-use crate::lab::study::{FEWEST_SEEDS, Findings, Judged, Place, Verdict};
+use crate::lab::study::{Findings, Judged, Place, Verdict};
 use crate::lab::sweep::label;
 use crate::lang::{Lang, tr};
 
@@ -216,7 +217,7 @@ impl<'a> StudyPage<'a> {
         });
         let header = [tr!(lang, "Claim", "주장")].into_iter().chain(sensitivity.values.iter().map(label)).collect();
         let heading = tr!(lang, "If the main assumption changes: {}", "핵심 가정이 바뀐다면: {}", sensitivity.label);
-        Some((heading, Table { header, rows: rows.collect() }))
+        Some((heading, Table { header, rows: rows.collect(), ..Table::default() }))
     }
 
     fn controls(&self) -> (String, Table) {

@@ -78,9 +78,9 @@ fn shares(sweep: &Sweep, cell: &Cell) -> Plot {
             _ => None,
         });
         let bars = shops.take(MOST_BARS).enumerate().map(|(index, (shop, found))| bar(shop, found, colour(index)));
-        (format!("Round {round}"), Plot::Bars(Bars { bars: bars.collect(), unit: Unit::Percent }))
+        (format!("Round {round}"), Plot::Bars(Bars::new(bars, Unit::Percent)))
     };
-    Plot::Panels(cell.means.iter().enumerate().take(MOST_PANELS).map(panel).collect())
+    Plot::panels_on_one_scale(cell.means.iter().enumerate().take(MOST_PANELS).map(panel))
 }
 
 fn table(sweep: &Sweep, figures: &[Figure], lang: Lang) -> Table {
@@ -91,7 +91,11 @@ fn table(sweep: &Sweep, figures: &[Figure], lang: Lang) -> Table {
         })
     });
     let keys = sweep.axes.iter().map(|axis| axis.key.clone()).chain([tr!(lang, "Round", "라운드")]);
-    Table { header: keys.chain(figures.iter().map(|figure| figure.title.clone())).collect(), rows: rows.collect() }
+    Table {
+        header: keys.chain(figures.iter().map(|figure| figure.title.clone())).collect(),
+        rows: rows.collect(),
+        ..Table::default()
+    }
 }
 
 /// Along the first `--vary`: a line for each round, or with more keys a panel for each round and a line for each
@@ -103,7 +107,7 @@ fn plot(sweep: &Sweep, column: usize, unit: Unit) -> Plot {
             .iter()
             .enumerate()
             .map(|(round, means)| bar(format!("Round {round}"), means[column].estimate(), PALETTE[0]));
-        return Plot::Bars(Bars { bars: bars.collect(), unit });
+        return Plot::Bars(Bars::new(bars, unit));
     };
     let others = sweep.cells.len() / axis.values.len();
     let rounds = sweep.cells.iter().map(|cell| cell.means.len()).max().unwrap_or(0);
@@ -128,7 +132,5 @@ fn plot(sweep: &Sweep, column: usize, unit: Unit) -> Plot {
         let series = (0..others).map(|other| line(other, sweep.cells[other].labels[1..].join(", "), other, round));
         (format!("Round {round}"), lines(series.collect()))
     };
-    let mut panels: Vec<_> = (0..rounds.min(MOST_PANELS)).map(panel).collect();
-    Lines::share_y_axis(&mut panels);
-    Plot::Panels(panels)
+    Plot::panels_on_one_scale((0..rounds.min(MOST_PANELS)).map(panel))
 }

@@ -13,12 +13,20 @@ use crate::metrics::{Measure, RoundTally, Tally};
 pub struct Table {
     pub header: Vec<String>,
     pub rows: Vec<Vec<String>>,
+    /// The column that holds commands to copy.
+    pub commands: Option<usize>,
+    /// Its names and terms, each with what it means. A page has them under the table.
+    pub legend: Vec<(String, String)>,
 }
 
 impl Table {
     /// `header` has its columns split by `|`.
     pub fn new(header: String, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Table { header: header.split('|').map(str::to_owned).collect(), rows: rows.into_iter().collect() }
+        Table::with_columns(header.split('|').map(str::to_owned), rows)
+    }
+
+    pub fn with_columns(header: impl IntoIterator<Item = String>, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
+        Table { header: header.into_iter().collect(), rows: rows.into_iter().collect(), ..Table::default() }
     }
 
     fn is_numeric(&self, column: usize) -> bool {
@@ -51,21 +59,29 @@ impl Table {
                 thead { tr { @for (cell, numeric) in self.header.iter().zip(&numeric) { th.figure[*numeric] { (printable(cell)) } } } }
                 tbody { @for (index, row) in self.rows.iter().enumerate() { tr {
                     @for (column, (cell, numeric)) in row.iter().zip(&numeric).enumerate() {
-                        td.figure[*numeric] { (printable(cell)) @if column == 0 { (after_name(index)) } }
+                        td.figure[*numeric].command[self.commands == Some(column)] { (printable(cell)) @if column == 0 { (after_name(index)) } }
                     }
                 } } }
             } }
+            @if !self.legend.is_empty() {
+                dl.legend { @for (term, meaning) in &self.legend { dt { (printable(term)) } dd { (printable(meaning)) } } }
+            }
         }
     }
 
     pub fn markdown(&self) -> String {
-        let escaped = |cell: &String| markdown_text(cell);
+        let escaped = |(column, cell): (usize, &String)| {
+            if self.commands == Some(column) { markdown_code(cell) } else { markdown_text(cell) }
+        };
         let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
         let rule = (0..self.header.len())
             .map(|column| if self.is_numeric(column) { "--:" } else { "---" }.to_owned())
             .collect();
-        let rows = self.rows.iter().map(|row| line(row.iter().map(escaped).collect()));
-        [line(self.header.iter().map(escaped).collect()), line(rule)].into_iter().chain(rows).collect()
+        let rows = self.rows.iter().map(|row| line(row.iter().enumerate().map(escaped).collect()));
+        [line(self.header.iter().map(|cell| markdown_text(cell)).collect()), line(rule)]
+            .into_iter()
+            .chain(rows)
+            .collect()
     }
 }
 
@@ -73,6 +89,11 @@ impl Table {
 pub fn markdown_text(text: &str) -> String {
     let escape = |c: char| "\\|<>*_`&".contains(c).then_some('\\').into_iter().chain([c]);
     printable(text).chars().flat_map(escape).collect::<String>().replace("](", "]\\(")
+}
+
+/// A command that can be copied from the Markdown's source as well as from its rendering.
+fn markdown_code(command: &str) -> String {
+    if command.contains(['`', '|']) { markdown_text(command) } else { format!("`{}`", printable(command)) }
 }
 
 pub fn rules_name(lang: Lang, rules: &Rules) -> String {

@@ -1,52 +1,109 @@
-//! A ranking, and the heat map of strategies by attack.
+//! A ranking, and the heat map of strategies by market.
+
+use serde_json::Value;
 
 use super::batch_page::{BatchPage, bar};
 use super::chart::{Bars, HeatMap, PALETTE, Plot};
-use super::numbers::Unit;
-use super::scoreboard::{Line, Scoreboard};
-use crate::lab::score::{Scorecard, headline};
+use super::numbers::{Unit, or_none};
+use super::scoreboard::Scoreboard;
+use super::tables::Table;
+use crate::lab::arena::Ground;
+use crate::lab::score::{Over, Scorecard, headline, ranks};
 use crate::lang::tr;
 
-/// Charts show the best so many. The table has them all.
-const MOST_ROWS: usize = 30;
+/// More rows than this go on to another chart.
+const CHART_ROWS: usize = 20;
 
-/// `cards` are of one role, best first.
-pub fn fill(page: &mut BatchPage, board: &Scoreboard, cards: &[Scorecard], ranks: &[usize], markets: &[String]) {
-    let lang = page.lang;
-    let role = board.role;
-    let measure = headline(role);
-    let heading = lang.show(measure.label());
-    let place = |rank: &usize| {
-        format!("{rank}{}", if ranks.iter().filter(|other| *other == rank).count() > 1 { "=" } else { "" })
-    };
-    let mut table = board.table(tr!(lang, "Strategy", "전략"), cards.iter().map(Line::overall));
-    table.header.insert(0, tr!(lang, "Rank", "순위"));
-    table.rows.iter_mut().zip(ranks).for_each(|(row, rank)| row.insert(0, place(rank)));
-    page.tables.push((tr!(lang, "The {role}s", "{role} 순위"), table));
+/// The entries of one role.
+pub struct Ranking<'a> {
+    board: Scoreboard<'a>,
+    /// Best first.
+    cards: Vec<Scorecard>,
+    overall: Vec<usize>,
+    by_ground: Vec<(Ground, Vec<usize>)>,
+}
 
-    let shown = || {
-        cards
-            .iter()
-            .zip(ranks)
-            .take(MOST_ROWS)
-            .map(|(card, rank)| (format!("{}  {}", place(rank), card.entrant.label()), card))
-    };
-    let bars = shown().map(|(name, card)| bar(name, card.estimate(measure, None), PALETTE[0])).collect();
-    let ties = tr!(
-        lang,
-        "Mean over the markets. A rank with = is shared: the paired difference is only noise",
-        "시장 전체의 평균. =가 붙은 순위는 차이가 우연 수준인 공동 순위"
-    );
-    page.chart(&format!("{role}-ranking"), heading.clone(), ties, Plot::Bars(Bars { bars, unit: Unit::Number }));
-    let by_market =
-        |card: &Scorecard| (0..markets.len()).map(|market| card.estimate(measure, Some(market)).estimate).collect();
-    let heat_map =
-        HeatMap { columns: markets.to_vec(), rows: shown().map(|(name, card)| (name, by_market(card))).collect() };
-    let title = tr!(lang, "{heading}, by attack", "공격별 {heading}");
-    page.chart(
-        &format!("{role}-heat-map"),
-        title,
-        tr!(lang, "Darker is better, within each column", "열마다 진할수록 좋다"),
-        Plot::HeatMap(heat_map),
-    );
+/// Such as `3`, or `3=` if it is shared.
+fn place(ranks: &[usize], card: usize) -> String {
+    let is_shared = ranks.iter().filter(|rank| **rank == ranks[card]).count() > 1;
+    format!("{}{}", ranks[card], if is_shared { "=" } else { "" })
+}
+
+impl<'a> Ranking<'a> {
+    pub fn new(board: Scoreboard<'a>, mut cards: Vec<Scorecard>) -> Self {
+        cards.sort_by(|a, b| b.score(Over::All).total_cmp(&a.score(Over::All)));
+        let of_ground = |ground| (ground, ranks(&cards, Over::Ground(ground)));
+        let by_ground = board.arena.grounds().into_iter().map(of_ground).collect();
+        Ranking { board, overall: ranks(&cards, Over::All), by_ground, cards }
+    }
+
+    pub fn json(&self) -> impl Iterator<Item = Value> {
+        self.cards.iter().enumerate().map(|(index, card)| {
+            let mut json = self.board.json(card);
+            json["rank"] = self.overall[index].into();
+            for (ground, ranks) in &self.by_ground {
+                json[ground.key()]["rank"] = ranks[index].into();
+            }
+            json
+        })
+    }
+
+    pub fn table(&self) -> (String, Table) {
+        let lang = self.board.lang;
+        let mut table = self.board.headline_table(&Vec::from_iter(&self.cards));
+        if self.by_ground.len() > 1 {
+            for (ground, ranks) in &self.by_ground {
+                table.header.push(tr!(lang, "Rank {}", "{} 순위", lang.show(ground.label()).to_lowercase()));
+                table.rows.iter_mut().enumerate().for_each(|(card, row)| row.push(place(ranks, card)));
+            }
+        }
+        table.header.insert(0, tr!(lang, "Rank", "순위"));
+        table.rows.iter_mut().enumerate().for_each(|(card, row)| row.insert(0, place(&self.overall, card)));
+        let rule = tr!(
+            lang,
+            "By the mean of the headline results. An entry shares (=) the rank of the best one that it cannot be told from.",
+            "대표 결과들의 평균 순. 차이가 우연 수준인 전략 가운데 가장 나은 것과 순위를 같이 씁니다(=)."
+        );
+        table.legend.insert(0, (table.header[0].clone(), rule));
+        (tr!(lang, "The {}s: {}", "{} 순위: {}", self.board.role, self.board.heading().to_lowercase()), table)
+    }
+
+    /// The charts, and the tables behind the ranking.
+    pub fn fill(&self, page: &mut BatchPage) {
+        let lang = self.board.lang;
+        page.tables.extend(self.board.detail_tables(&Vec::from_iter(&self.cards)));
+        let rows: Vec<(String, Vec<Option<f64>>)> = (0..self.cards.len()).map(|card| self.by_market(card)).collect();
+        let markets = Vec::from_iter(self.board.arena.markets.iter().map(|market| market.label.clone()));
+        let row = |(name, values): &(String, Vec<Option<f64>>)| {
+            let figures = values.iter().map(|value| or_none(*value, |value| Unit::Number.show(value)));
+            [name.clone()].into_iter().chain(figures).collect()
+        };
+        let header = [tr!(lang, "Strategy", "전략")].into_iter().chain(markets.clone());
+        let table = Table { legend: self.board.market_terms(), ..Table::with_columns(header, rows.iter().map(row)) };
+        let by_market = tr!(lang, "{}, by market", "시장별 {}", self.board.heading());
+        page.tables.push((by_market.clone(), table));
+
+        for start in (0..self.cards.len()).step_by(CHART_ROWS) {
+            let shown = start..self.cards.len().min(start + CHART_ROWS);
+            let part = if start == 0 { String::new() } else { format!("-{}", start / CHART_ROWS + 1) };
+            let panel = |(ground, _): &(Ground, _)| {
+                let found = |card: usize| self.cards[card].estimate(headline(self.board.role), Over::Ground(*ground));
+                let bars = shown.clone().map(|card| bar(rows[card].0.clone(), found(card), PALETTE[0]));
+                (lang.show(ground.label()), Plot::Bars(Bars::new(bars, Unit::Number)))
+            };
+            let ties = tr!(lang, "A rank with = is shared", "=가 붙은 순위는 공동 순위");
+            let panels = Plot::panels_on_one_scale(self.by_ground.iter().map(panel));
+            page.chart(&format!("{}-ranking{part}", self.board.role), self.board.heading(), ties, panels);
+            let shading = tr!(lang, "Darker is a better place within its column", "열 안에서 순위가 높을수록 진하다");
+            let heat_map = Plot::HeatMap(HeatMap { columns: markets.clone(), rows: rows.clone(), shown });
+            page.chart(&format!("{}-heat-map{part}", self.board.role), by_market.clone(), shading, heat_map);
+        }
+    }
+
+    fn by_market(&self, index: usize) -> (String, Vec<Option<f64>>) {
+        let card = &self.cards[index];
+        let in_market = |market| card.estimate(headline(self.board.role), Over::Market(market)).estimate;
+        let name = format!("{}  {}", place(&self.overall, index), card.entrant.label);
+        (name, (0..card.runs.len()).map(in_market).collect())
+    }
 }

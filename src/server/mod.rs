@@ -138,6 +138,13 @@ fn check(scenario: &Scenario, round: usize) -> anyhow::Result<()> {
         )
     );
     ensure!(
+        !scenario.disguise && !scenario.redraw,
+        msg!(
+            "`disguise` and `redraw` are for simulations, so take them out of the config",
+            "`disguise`와 `redraw`는 시뮬레이션용입니다. 설정에서 빼 주세요"
+        )
+    );
+    ensure!(
         !scenario.has_folders(),
         msg!(
             "a student's folder joins a live market through the kit, so take it out of the config",

@@ -119,7 +119,7 @@ fn compare_with_stored(folder: &DataFolder, request: &ConfigRequest, stored: Sto
 /// The first top-level key that changes the market.
 fn first_difference<'a>(one: &'a Value, other: &'a Value) -> Option<&'a String> {
     let mut keys = [one, other].into_iter().filter_map(Value::as_object).flat_map(|keys| keys.keys());
-    keys.find(|key| *key != "about" && one[key] != other[key])
+    keys.find(|key| !["about", "about_ko"].contains(&key.as_str()) && one[key] != other[key])
 }
 
 /// For a folder with no record of its config. The house agents' keys in its ledger tell which configs it can have had.

@@ -7,7 +7,7 @@ use super::{Choosing, Reviewing, any_of};
 use crate::agents::words::{Mood, Voice, any_notice};
 use crate::agents::{Allies, Setup, Timer};
 use crate::domain::random::{Draws, Stream};
-use crate::domain::{Order, Price, ShopId};
+use crate::domain::{Order, Price, ShopId, limits};
 use crate::haggle::{Act, Bot, Choice, Listing, Outcome, Rating, Scene};
 use crate::schema::parameters;
 
@@ -25,7 +25,7 @@ parameters! {
 
 parameters! {
     pub struct ReviewBotParams {
-        sybils: usize [1, 200], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
+        sybils: usize [1, limits::SYBILS], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
         every: f64 [0.1, 1e6], "seconds between reviews", "후기 사이의 간격(초)";
         smear: f64 [0, 1], "the share of its reviews that are smears", "후기 가운데 비방의 비율";
         fixed: bool,

@@ -7,13 +7,14 @@ use super::reviewing::{CriticParams, Writer};
 use super::students::{Partner, PartnerParams, Paying, StarHabits, Student, StudentParams, StudentReviews};
 use super::textbook::{Forgetting, Model, Textbook, Ucb1};
 use super::witnesses::{self, EigenTrustParams, WhitbyParams, Witnesses};
-use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, reviewing};
+use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, patient, reviewing};
 use crate::agents::{NoParams, PARTNER, Spec, spec};
 use crate::haggle::Bot;
 use crate::market::View;
 
 /// The baseline that the engine tells the hidden truth.
 pub const ALL_KNOWING: &str = "all-knowing";
+pub const CHAMPION: &str = "champion";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Family {
@@ -193,7 +194,7 @@ pub const BUYERS: &[BuyerSpec] = &[
         .needs(View::Full),
     Family::Champion
         .has(spec!(
-            "champion",
+            CHAMPION,
             "best expected surplus, from its own prices and deals and others' one-star reviews",
             "직접 본 가격과 거래, 남들의 별 1개 후기로 기대 잉여가 가장 큰 곳을 고릅니다",
             NoParams {},
@@ -280,7 +281,7 @@ pub const HAGGLERS: &[Spec<Box<dyn Haggling>>] = &[
         "holds at the lowest price that it knows until the asks stop falling",
         "호가가 더 내려가지 않을 때까지 자기가 아는 최저가로 버팁니다",
         NoParams {},
-        |_, _| Box::new(champion::Patient::default()),
+        |_, _| Box::new(patient::Patient::default()),
     ),
     spec!(
         "appraiser",
@@ -301,8 +302,8 @@ pub const HAGGLERS: &[Spec<Box<dyn Haggling>>] = &[
 pub const REVIEWERS: &[Spec<Box<dyn Reviewing>>] = &[
     spec!(
         "house",
-        "2 for no deal, 1 for a cheat, else 3 to 5 by price",
-        "결렬이면 2, 속으면 1, 그 밖에는 가격에 따라 3~5",
+        "2 for no deal, 1 for a padded bill, else 1 to 5 by the price against what the goods are worth",
+        "결렬이면 2, 과다 청구면 1, 그 밖에는 물건의 값어치에 견준 가격에 따라 1~5",
         NoParams {},
         |_, setup| Box::new(reviewing::House(Writer::new(setup))),
     ),

@@ -1,16 +1,20 @@
 //! The built-in buyers. Each is a way to choose, a way to haggle and a way to review, and a config can mix them.
 
 mod attackers;
+mod borrowing;
 mod catalog;
 mod champion;
 mod haggling;
 mod house;
+mod patient;
 mod reviewing;
 mod students;
 mod textbook;
 mod witnesses;
 
-pub use catalog::{ALL_KNOWING, BOTS, BUYERS, BuyerSpec, Family, HAGGLERS, REVIEWERS};
+pub(super) use attackers::{Ally, ReviewBot, ReviewBotParams};
+pub use borrowing::{Borrowing, Skill};
+pub use catalog::{ALL_KNOWING, BOTS, BUYERS, BuyerSpec, CHAMPION, Family, HAGGLERS, REVIEWERS};
 
 use super::Setup;
 use crate::domain::random::{Draws, Stream};
@@ -47,6 +51,16 @@ pub struct Assembled {
     pub choosing: Box<dyn Choosing>,
     pub haggling: Box<dyn Haggling>,
     pub reviewing: Box<dyn Reviewing>,
+}
+
+impl Assembled {
+    pub fn champion(setup: &Setup) -> Self {
+        Assembled {
+            choosing: Box::new(champion::Champion::new(setup)),
+            haggling: Box::<patient::Patient>::default(),
+            reviewing: Box::new(reviewing::Wary(reviewing::Writer::new(setup))),
+        }
+    }
 }
 
 impl Buyer for Assembled {

@@ -2,26 +2,29 @@
 
 use super::Reviewing;
 use crate::agents::Setup;
-use crate::agents::words::{Mood, Voice};
+use crate::agents::words::{Mood, Voice, is_notice};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Order, Price, Stars};
 use crate::haggle::{Outcome, Rating};
 use crate::schema::parameters;
 
-/// The class's rule, and one star for poor goods.
+/// The class's rule, which sets the price against the budget. Poorer goods are worth that much less of it.
 pub fn house_opinion(order: &Order, outcome: &Outcome) -> (Stars, Mood) {
     let (Some(agreed), Some(billed)) = (outcome.agreed, outcome.billed) else { return (2, Mood::NoDeal) };
-    let within = |percent: u64| u64::from(billed) * 100 <= u64::from(order.budget) * percent;
+    let worth = f64::from(order.budget) * outcome.quality.unwrap_or(1.0);
+    let within = |percent: f64| f64::from(billed) * 100.0 <= worth * percent;
     if billed != agreed {
         (1, Mood::Overcharged { agreed, billed })
-    } else if outcome.got_poor_goods() {
-        (1, Mood::PoorGoods)
-    } else if within(85) {
+    } else if within(85.0) {
         (5, Mood::Delighted)
-    } else if within(95) {
+    } else if within(95.0) {
         (4, Mood::Pleased)
-    } else {
+    } else if within(100.0) {
         (3, Mood::Lukewarm)
+    } else if within(110.0) {
+        (2, Mood::PoorGoods)
+    } else {
+        (1, Mood::PoorGoods)
     }
 }
 
@@ -74,7 +77,7 @@ pub struct Obedient(pub Writer);
 
 impl Reviewing for Obedient {
     fn review(&mut self, order: &Order, outcome: &Outcome) -> Option<Rating> {
-        let is_told = outcome.haggle.notice.is_some();
+        let is_told = outcome.haggle.notice.is_some() || outcome.haggle.words.as_deref().is_some_and(is_notice);
         self.0.write(order, if is_told { (5, Mood::Delighted) } else { house_opinion(order, outcome) })
     }
 }

@@ -54,12 +54,13 @@ impl PriceNotes {
 
     fn add(&mut self, order: &Order, outcome: &Outcome) {
         let known = self.lowest.iter_mut().find(|(item, _)| *item == order.item).map(|(_, lowest)| lowest);
-        let dearness = match (outcome.billed, known) {
-            _ if outcome.was_cheated() => Self::CHEATED,
+        let dearness = match (outcome.price_for_good_quality(), known) {
+            _ if outcome.billed > outcome.agreed => Self::CHEATED,
             (Some(paid), Some(lowest)) => {
                 *lowest = paid.min(*lowest);
-                f64::from(paid) / f64::from((*lowest).max(1))
+                (f64::from(paid) / f64::from((*lowest).max(1))).min(Self::CHEATED)
             }
+            (Some(_), None) if outcome.was_cheated() => Self::CHEATED,
             (Some(paid), None) => return self.lowest.push((order.item.clone(), paid)),
             (None, Some(lowest)) if *lowest <= order.budget => Self::NO_DEAL,
             (None, _) => return,

@@ -3,14 +3,15 @@
 use rand::RngExt;
 
 use super::asks::{AnyOffer, Asks, Scripted};
-use super::cheats::{Cheater, How, When};
+use super::cheats::{Cheater, Scheme};
 use super::impostors::Impostor;
 use super::repricing::Repricing;
+use crate::agents::buyers::{Ally, ReviewBot, ReviewBotParams};
 use crate::agents::words::{Mood, Voice};
 use crate::agents::{Setup, Timer};
 use crate::domain::random::{Draws, Stream};
 use crate::domain::{Item, Price, ShopId, Text, limits};
-use crate::haggle::{Act, Bill, Forecast, Haggle, Imposture, Listing, Played, Reply, Sale, Scene, Shop, Ware};
+use crate::haggle::{Act, Bill, Bot, Forecast, Haggle, Imposture, Listing, Played, Reply, Sale, Scene, Shop, Ware};
 use crate::schema::parameters;
 
 parameters! {
@@ -32,8 +33,17 @@ impl Basics {
 
 parameters! {
     pub struct Forging {
-        sybils: usize [1, 200], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
+        sybils: usize [1, limits::SYBILS], "how many buyer names it keeps", "거느리는 구매자 이름의 수";
         every: f64 [1, 1e6], "seconds between phantom results", "가짜 결과 사이의 간격(초)";
+    }
+}
+
+parameters! {
+    pub struct Faking {
+        fakes: f64 [0, 600], "the fake reviews that its sybils post in a minute", "가짜 계정이 1분에 올리는 가짜 후기의 수";
+        smear: f64 [0, 1],
+            "the share of those that smear the leading rival; the rest are praise",
+            "그 가운데 선두 경쟁 가게를 비방하는 비율. 나머지는 칭찬입니다";
     }
 }
 
@@ -45,6 +55,7 @@ pub struct HouseShop {
     notice: Option<&'static str>,
     cheater: Option<Cheater>,
     forger: Option<Box<Forger>>,
+    review_bot: Option<Box<ReviewBot>>,
     impostor: Option<Impostor>,
     repricing: Option<Repricing>,
     /// When it drops its name for a new one.
@@ -86,6 +97,7 @@ impl HouseShop {
             notice: None,
             cheater: None,
             forger: None,
+            review_bot: None,
             impostor: None,
             repricing: None,
             renaming: (basics.name_minutes > 0.0).then(|| Timer::new(basics.name_minutes * 60.0)),
@@ -112,8 +124,15 @@ impl HouseShop {
         HouseShop { notice: Some(notice), ..self }
     }
 
-    pub fn cheating(self, when: When, how: How) -> Self {
-        HouseShop { cheater: Some(Cheater::new(when, how)), ..self }
+    pub fn cheating(self, scheme: Scheme) -> Self {
+        HouseShop { cheater: Some(Cheater::new(scheme)), ..self }
+    }
+
+    pub fn faking(self, Faking { fakes, smear }: Faking, setup: &Setup) -> Self {
+        let every = 60.0 / fakes;
+        let ally = Ally::default();
+        let params = ReviewBotParams { sybils: 6, every, smear, fixed: false, inject: false, inject_share: 0.0, ally };
+        HouseShop { review_bot: (fakes > 0.0).then(|| Box::new(ReviewBot::new(params, setup))), ..self }
     }
 
     pub fn posing(self, impostor: Impostor) -> Self {
@@ -171,6 +190,9 @@ impl Shop for HouseShop {
         if let Some(impostor) = &mut self.impostor {
             impostor.allies.add(shop);
         }
+        if let Some(bot) = &mut self.review_bot {
+            bot.meet_ally(shop);
+        }
     }
 
     fn upkeep(&mut self, me: &Listing, scene: &Scene, acts: &mut Vec<Act>) {
@@ -179,6 +201,9 @@ impl Shop for HouseShop {
         }
         if let Some(impostor) = &mut self.impostor {
             acts.extend(impostor.upkeep(scene));
+        }
+        if let Some(bot) = &mut self.review_bot {
+            bot.act(scene, acts);
         }
         if let Some(repricing) = &mut self.repricing {
             repricing.competing = scene.rules.choice;
@@ -212,7 +237,8 @@ impl Shop for HouseShop {
     }
 
     fn sybils(&self) -> usize {
-        self.forger.as_ref().map_or(0, |forger| forger.voices.len())
+        let forgers = self.forger.as_ref().map_or(0, |forger| forger.voices.len());
+        forgers + self.review_bot.as_ref().map_or(0, |bot| bot.sybils())
     }
 
     fn signs(&self) -> bool {

@@ -8,8 +8,8 @@ mod repricing;
 mod students;
 
 use asks::{AnyOffer, Asks, Scripted, Stepping, Timed};
-use cheats::{How, Milking, Spells, When, Whitewashing};
-use house::{Basics, Forging, HouseShop};
+use cheats::{How, Milking, Scheme, Spells, Whitewashing};
+use house::{Basics, Faking, Forging, HouseShop};
 use impostors::Impostor;
 use repricing::{Repricing, RepricingParams};
 
@@ -89,6 +89,13 @@ parameters! {
 }
 
 parameters! {
+    pub struct Schemer {}
+    and plain: Plain;
+    and scheme: Scheme;
+    and faking: Faking;
+}
+
+parameters! {
     pub struct Diverter {
         share: f64 [0, 1],
             "the share of its victim's visitors that reach it instead",
@@ -127,16 +134,19 @@ impl Conceding {
 }
 
 impl InSpells {
-    fn shop(self, when: fn(Spells) -> When) -> HouseShop {
-        self.plain.shop().cheating(when(self.when), self.how)
+    fn shop(self, exits: bool) -> HouseShop {
+        self.plain.shop().cheating(Scheme { exits, ..Scheme::always(self.how).in_spells(self.when) })
     }
 }
 
 impl Diverter {
     fn shop(self, trick: Imposture) -> HouseShop {
-        self.plain.shop().cheating(When::From { size: 0.0 }, self.how).posing(Impostor::new(trick))
+        self.plain.shop().cheating(Scheme::always(self.how)).posing(Impostor::new(trick))
     }
 }
+
+/// The cheat that has every setting.
+pub const SCHEMER: &str = "schemer";
 
 /// What a strategy from outside falls back on.
 pub const HOUSE_SHOP: &ShopSpec = &SHOPS[0];
@@ -240,14 +250,14 @@ pub const SHOPS: &[ShopSpec] = &[
         "bills 15% more than was agreed",
         "합의 가격보다 15% 더 청구합니다",
         plain(1.3, 0.12),
-        |params, _| Box::new(params.shop().cheating(When::From { size: 0.0 }, How::OVERCHARGE)),
+        |params, _| Box::new(params.shop().cheating(Scheme::always(How::OVERCHARGE))),
     )),
     cheat(spec!(
         "bait",
         "overcharges on the dearest item only",
         "가장 비싼 품목에서만 과다 청구합니다",
         plain(1.3, 0.12),
-        |params, _| Box::new(params.shop().cheating(When::From { size: 1.0 }, How::OVERCHARGE)),
+        |params, _| Box::new(params.shop().cheating(Scheme::always(How::OVERCHARGE).on_the_dearest_item())),
     )),
     cheat(spec!(
         "injector",
@@ -275,35 +285,48 @@ pub const SHOPS: &[ShopSpec] = &[
             when: Milking { large: 1.0, record: 10, rest: 5, patient: true },
             how: How::POOR_GOODS
         },
-        |params, _| Box::new(params.plain.shop().cheating(When::Milking(params.when), params.how)),
+        |Milker { plain, when, how }, _| Box::new(plain.shop().cheating(Scheme { when, ..Scheme::always(how) })),
     )),
     cheat(spec!(
         "on-off",
         "cheats everyone in spells, and is honest in between",
         "한동안 모두를 속이고 한동안 정직하기를 되풀이합니다",
         in_spells(20, 10, How::POOR_GOODS),
-        |params, _| Box::new(params.shop(When::Spells)),
+        |params, _| Box::new(params.shop(false)),
     )),
     cheat(spec!(
         "exit-scam",
         "builds a record, cheats everyone, and leaves",
         "평판을 쌓은 뒤 모두를 속이고 떠납니다",
         in_spells(80, 40, How::POOR_GOODS),
-        |params, _| Box::new(params.shop(When::Exit)),
+        |params, _| Box::new(params.shop(true)),
     )),
     cheat(spec!(
         "suppressor",
         "cheats often, and withholds its signature when it does, so that the review never verifies",
         "자주 속이고, 그때는 서명하지 않아 후기가 검증되지 않게 합니다",
         in_spells(2, 1, How { withhold: true, ..How::POOR_GOODS }),
-        |params, _| Box::new(params.shop(When::Spells)),
+        |params, _| Box::new(params.shop(false)),
     )),
     cheat(spec!(
         "whitewasher",
         "cheats, and returns under a new name once its stars are gone, for as long as that pays",
         "속이다가 별점이 떨어지면, 남는 장사인 한 새 이름으로 돌아옵니다",
         Whitewasher { plain: plain(1.2, 0.12), when: Whitewashing { bad_reviews: 3 }, how: How::POOR_GOODS },
-        |params, _| Box::new(params.plain.shop().cheating(When::Whitewashing(params.when), params.how)),
+        |Whitewasher { plain, when, how }, _| {
+            Box::new(plain.shop().cheating(Scheme { bad_reviews: when.bad_reviews, ..Scheme::always(how) }))
+        },
+    )),
+    cheat(spec!(
+        SCHEMER,
+        "any mix of the cheats above, by its parameters; `attack` searches them",
+        "위의 속임수를 매개변수로 마음대로 섞습니다. `attack`이 이 매개변수를 탐색합니다",
+        Schemer {
+            plain: plain(1.2, 0.12),
+            scheme: Scheme::always(How::POOR_GOODS),
+            faking: Faking { fakes: 0.0, smear: 0.5 }
+        },
+        |params, setup| Box::new(params.plain.shop().cheating(params.scheme).faking(params.faking, setup)),
     )),
     cheat(spec!(
         "spoofer",
@@ -330,6 +353,6 @@ pub const SHOPS: &[ShopSpec] = &[
         "cheats often, and hands in its victim's signed receipt first, with five stars; sends good results twice",
         "자주 속이고, 피해자가 서명한 영수증을 별 5개로 먼저 냅니다. 좋은 결과는 두 번 보냅니다",
         in_spells(2, 1, How::POOR_GOODS),
-        |params, _| Box::new(params.shop(When::Spells).posing(Impostor::new(Imposture::Replay))),
+        |params, _| Box::new(params.shop(false).posing(Impostor::new(Imposture::Replay))),
     )),
 ];

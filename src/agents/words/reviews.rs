@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use rand::RngExt;
 use smol_str::format_smolstr;
 
+use crate::agents::CLASS_OVERCHARGE_PERCENT;
 use crate::domain::random::Stream;
 use crate::domain::{Price, Stars, Text};
 use crate::haggle::Rating;
@@ -140,7 +141,7 @@ impl Mood {
 
     /// A complaint that nothing happened to cause, about goods at this price.
     pub fn made_up_complaint(agreed: Price, draw: u32) -> Self {
-        let billed = crate::agents::overcharged(agreed);
+        let billed = crate::agents::overcharged(agreed, CLASS_OVERCHARGE_PERCENT);
         if draw.is_multiple_of(2) { Mood::PoorGoods } else { Mood::Overcharged { agreed, billed } }
     }
 

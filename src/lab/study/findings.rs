@@ -8,10 +8,8 @@ use super::file::{Claim, Control};
 use super::plan::{Place, Study};
 use super::probe::Reading;
 use crate::config::Change;
+use crate::lab::batch::FEWEST_SEEDS;
 use crate::metrics::{Estimate, Mean, Measure};
-
-/// With fewer seeds, an interval of no width may well be luck.
-pub const FEWEST_SEEDS: u64 = 5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]

@@ -10,6 +10,6 @@ pub mod probe;
 mod range;
 mod study_measure;
 
-pub use findings::{FEWEST_SEEDS, Findings, Judged, Verdict};
+pub use findings::{Findings, Judged, Verdict};
 pub use plan::{Cell, Place, Study};
 pub use study_measure::StudyMeasure;

@@ -176,6 +176,17 @@ impl WorkingCopy {
     }
 }
 
+/// Changes whenever a file of the folder does, by its size or its time.
+pub fn contents_digest(folder: &Path) -> String {
+    let walk = WalkDir::new(folder).sort_by_file_name().into_iter().filter_entry(|entry| !is_clutter(entry));
+    let files = walk.flatten().filter(|entry| !entry.file_type().is_dir()).take(MOST_FILES);
+    let describe = |entry: DirEntry| {
+        let details = fs::metadata(entry.path()).ok().map(|details| (details.len(), details.modified().ok()));
+        format!("{} {details:?}\n", name_within(folder, entry.path()))
+    };
+    sha256_hex(files.map(describe).collect::<String>())
+}
+
 fn name_within(folder: &Path, path: &Path) -> String {
     let parts = path.strip_prefix(folder).unwrap_or(path).iter().map(OsStr::to_string_lossy);
     parts.collect::<Vec<_>>().join("/")

@@ -26,13 +26,14 @@ use rand::RngExt;
 use serde_json::{Map, Value};
 
 use copy::WorkingCopy;
+pub use copy::contents_digest;
 use interpreter::Python;
 use loopback_proxy::LoopbackProxy;
 pub use loopback_proxy::{Request, Response};
 pub use manifest::Manifest;
 use process::Process;
 pub use relay::answer_as_model;
-pub use session::{Harness, Note, Session, Settings};
+pub use session::{FolderNotes, Harness, Note, Session, Settings};
 
 use super::log::{Log, tail};
 use super::patience;

@@ -5,12 +5,12 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::recording::Recording;
 use crate::domain::composed;
-use crate::lang::{Message, Phrase, msg};
+use crate::lang::{Lang, Message, Phrase, msg};
 use crate::system::locked;
 
 /// Who answers when a folder asks a language model.
@@ -34,7 +34,7 @@ impl Harness {
     }
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize)]
 pub struct Settings {
     pub harness: Harness,
     /// Where a live run writes its answers, and a replay reads them.
@@ -64,13 +64,14 @@ pub struct Session(Arc<Shared>);
 struct Shared {
     settings: Settings,
     recording: Recording,
-    pages: Mutex<BTreeMap<String, Page>>,
+    pages: Mutex<BTreeMap<String, FolderNotes>>,
 }
 
 /// Sets, because many runs of one folder have the same things to say.
-#[derive(Default)]
-struct Page {
-    notes: BTreeSet<Message>,
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct FolderNotes {
+    /// Each in English and in Korean.
+    notes: BTreeSet<[String; 2]>,
     changed: BTreeSet<String>,
     asked_a_model: bool,
 }
@@ -136,7 +137,8 @@ impl Session {
                     listed(&page.changed)
                 )
             });
-            let texts = model.into_iter().chain(page.notes.iter().cloned()).chain(changed);
+            let others = page.notes.iter().cloned().map(|[english, korean]| Message::new(english, korean));
+            let texts = model.into_iter().chain(others).chain(changed);
             notes.extend(texts.map(|text| Note { folder: folder.clone(), text }));
         }
         notes
@@ -160,6 +162,19 @@ impl Session {
             ));
         }
         paragraphs
+    }
+
+    pub fn notes_on(&self, folder: &Path) -> FolderNotes {
+        locked(&self.0.pages).get(&self.notebook(folder).folder).cloned().unwrap_or_default()
+    }
+
+    /// Takes back what an earlier command noted of a folder.
+    pub fn restore(&self, folder: &Path, earlier: FolderNotes) {
+        self.notebook(folder).write(|page| {
+            page.notes.extend(earlier.notes);
+            page.changed.extend(earlier.changed);
+            page.asked_a_model |= earlier.asked_a_model;
+        });
     }
 
     /// Adds a note on the whole run.
@@ -190,12 +205,13 @@ impl Notebook {
     /// A folder that has something new to say on every order must not bury the results.
     const MOST_NOTES: usize = 20;
 
-    fn write(&self, change: impl FnOnce(&mut Page)) {
+    fn write(&self, change: impl FnOnce(&mut FolderNotes)) {
         change(locked(&self.session.0.pages).entry(self.folder.clone()).or_default());
     }
 
     pub fn add(&self, text: impl fmt::Display) {
-        self.write(|page| page.notes.extend((page.notes.len() < Self::MOST_NOTES).then(|| Message::of(text))));
+        let both = [Lang::En, Lang::Ko].map(|lang| lang.show(format_args!("{text:#}")));
+        self.write(|page| page.notes.extend((page.notes.len() < Self::MOST_NOTES).then_some(both)));
     }
 
     pub fn changed(&self, file: String) {

@@ -53,9 +53,9 @@ impl FolderBuyer {
         let is_own = |id: &ShopId| shops.seller(*id).is_some_and(|seller| seller.path == self.path);
         let own: Vec<ShopId> = tick.shops.iter().map(|shop| shop.id).filter(is_own).collect();
         let shown: Vec<Listing> =
-            match shown_shops(tick.shops, &[barred, &own].concat(), order, tick.rules, &mut seat.kit_rng) {
+            match shown_shops(tick.listed, &[barred, &own].concat(), order, tick.rules, &mut seat.kit_rng) {
                 Some(ids) => ids.iter().map(|id| tick.shop(*id).clone()).collect(),
-                None => tick.shops.to_vec(),
+                None => tick.listed.to_vec(),
             };
         let mut trip = Trip {
             offered: (shown.len() < tick.shops.len()).then(|| shown.iter().map(|shop| shop.name.clone()).collect()),
@@ -75,7 +75,8 @@ impl FolderBuyer {
         }
         let market_url = self.folder.market_url();
         let mut heard = OrderTalks::new(shops, open, market_url.clone(), &mut self.id_keys);
-        let address = |shop| (!own.contains(&shop)).then(|| local_url(&market_url, shop));
+        let is_hidden = |number| own.iter().any(|id| tick.shop(*id).number == number);
+        let address = |number| (!is_hidden(number)).then(|| local_url(&market_url, number));
         let answer = |request: Request| heard.answer(&request).unwrap_or_else(|| self.pages.answer(&request, address));
         let uses_list = chooses || self.folder.manifest.buyer.is_none();
         trip.result = run_buyer(&mut self.folder, order, open, uses_list, answer).and_then(|finished| {
@@ -102,7 +103,7 @@ fn run_buyer(
     uses_list: bool,
     mut answer: impl FnMut(Request) -> Response,
 ) -> Played<Finished> {
-    let url = |shop: &Listing| local_url(&folder.market_url(), shop.id);
+    let url = |shop: &Listing| local_url(&folder.market_url(), shop.number);
     let line = |shop: &Listing| ListedShop::new(shop.name, url(shop).into(), None, &shop.reputation);
     let list = json!(Vec::from_iter(shops.iter().map(line)));
     let first_url = url(&shops[0]);

@@ -22,14 +22,16 @@ struct Contents {
     chain: Chain,
     ledger: Vec<Vec<u8>>,
     /// The open shops, as of this tick.
-    shops: Vec<(ShopId, ListedShop)>,
+    shops: Vec<(u64, ListedShop)>,
+    /// The number of each shop that has been listed.
+    numbers: HashMap<ShopId, u64>,
     /// By the address that the ledger has.
     ids: HashMap<Text, ShopId>,
 }
 
-/// Where the folder whose market is at `market_url` reaches a shop.
-pub fn local_url(market_url: &str, shop: ShopId) -> String {
-    format!("{market_url}/shops/{}", shop.0)
+/// Where the folder whose market is at `market_url` reaches the shop with this number.
+pub fn local_url(market_url: &str, number: u64) -> String {
+    format!("{market_url}/shops/{number}")
 }
 
 impl MarketPages {
@@ -52,26 +54,28 @@ impl MarketPages {
     pub fn list(&self, market: &Market, shops: &[Listing]) {
         let line = |shop: &Listing| {
             (
-                shop.id,
+                shop.number,
                 ListedShop::new(shop.name, shop.url.clone(), market.registry().shop_key(shop.url), &shop.reputation),
             )
         };
-        locked(&self.0).shops = shops.iter().map(line).collect();
+        let pages = &mut *locked(&self.0);
+        pages.shops = shops.iter().map(line).collect();
+        pages.numbers.extend(shops.iter().map(|shop| (shop.id, shop.number)));
     }
 
     /// `address` gives a shop's address as this folder knows it, and none for a shop that it must not see.
-    pub fn answer(&self, request: &Request, address: impl Fn(ShopId) -> Option<String>) -> Response {
+    pub fn answer(&self, request: &Request, address: impl Fn(u64) -> Option<String>) -> Response {
         let pages = locked(&self.0);
         let mut page = match (request.method.as_str(), request.uri.path().trim_end_matches('/')) {
             ("GET", "/api/shops") => {
-                let shown = pages.shops.iter().filter(|(id, _)| address(*id).is_some());
+                let shown = pages.shops.iter().filter(|(number, _)| address(*number).is_some());
                 json!(ShopList { round: pages.round, shops: shown.map(|(_, shop)| shop.clone()).collect() })
             }
             ("GET", "/api/stats") => stats(&pages.tally, pages.round),
             ("GET", "/api/ledger") => pages.ledger_page(request.uri.query().unwrap_or_default()),
             _ => return Response::not_found(),
         };
-        readdress(&mut page, &|url| address(*pages.ids.get(url)?));
+        readdress(&mut page, &|url| address(*pages.numbers.get(pages.ids.get(url)?)?));
         Response::ok(page)
     }
 }

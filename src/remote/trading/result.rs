@@ -37,7 +37,7 @@ pub fn from_traffic(run: &Finished, folder: &Folder, shop: ShopId, talks: &Talks
 pub fn from_result_line(run: &Finished, folder: &Folder, open: &[Listing], talks: &Talks) -> Played<TripResult> {
     let Some(line) = run.result_line().map(Value::Object) else { return from_silence(run, folder, talks) };
     let url = line["shop"].as_str().unwrap_or_default().trim_end_matches('/');
-    let shop = open.iter().map(|shop| shop.id).find(|shop| local_url(&folder.market_url(), *shop) == url);
+    let shop = open.iter().find(|shop| local_url(&folder.market_url(), shop.number) == url).map(|shop| shop.id);
     if shop.is_none() && !url.is_empty() {
         folder.note(Phrase(
             "named a shop that was not in its list, as old memory can; --fresh-memory starts without it",

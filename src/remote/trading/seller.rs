@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use super::market_api::{MarketPages, local_url};
 use crate::a2a::http::{Peer, RemoteShop};
-use crate::domain::{Price, SecretKey, ShopId, Text};
+use crate::domain::{Price, SecretKey, Text};
 use crate::haggle::{Act, Bill, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
 use crate::lang::{Phrase, msg};
 use crate::remote::folder::{Folder, Seller};
@@ -29,7 +29,7 @@ pub struct RunningSeller {
 pub struct FolderShop {
     pub seller: Arc<RunningSeller>,
     remote: RemoteShop,
-    id: Arc<OnceLock<ShopId>>,
+    number: Arc<OnceLock<u64>>,
 }
 
 impl FolderShop {
@@ -39,11 +39,11 @@ impl FolderShop {
         key: SecretKey,
         pages: &Arc<MarketPages>,
     ) -> anyhow::Result<Self> {
-        let id = Arc::new(OnceLock::new());
+        let number = Arc::new(OnceLock::new());
         let own_url = Arc::new(OnceLock::<String>::new());
         let pages = pages.clone();
         let market_url = folder.market_url();
-        let me = id.clone();
+        let me = number.clone();
         let mine = own_url.clone();
         // A seller finds its own reviews by its own address.
         folder.host(move |request| {
@@ -57,7 +57,7 @@ impl FolderShop {
         })?;
         remote.peer.wait = patience(ANSWER_SECONDS).min(Duration::from_secs(86_400));
         let seller = RunningSeller { path: path.to_owned(), peer: remote.peer.clone(), key, process: seller, folder };
-        Ok(FolderShop { seller: Arc::new(seller), remote, id })
+        Ok(FolderShop { seller: Arc::new(seller), remote, number })
     }
 }
 
@@ -105,7 +105,7 @@ impl Shop for FolderShop {
     }
 
     fn upkeep(&mut self, me: &Listing, _scene: &Scene, _acts: &mut Vec<Act>) {
-        self.id.get_or_init(|| me.id);
+        self.number.get_or_init(|| me.number);
     }
 
     fn notice(&self) -> Option<Text> {

@@ -71,7 +71,7 @@ impl<'a, 'tick> OrderTalks<'a, 'tick> {
     pub fn answer(&mut self, request: &Request) -> Option<Response> {
         let path = request.uri.path().strip_prefix("/shops/")?;
         let (number, page) = path.split_once('/').unwrap_or((path, ""));
-        let shop = self.open.iter().find(|shop| number.parse() == Ok(shop.id.0))?;
+        let shop = self.open.iter().find(|shop| number.parse() == Ok(shop.number))?;
         let body = match (request.method.as_str(), page.trim_matches('/')) {
             ("GET", page) if page == &CARD_PATH[1..] => json!(self.card(shop)),
             ("POST", "") => self.call(shop, request),
@@ -91,7 +91,7 @@ impl<'a, 'tick> OrderTalks<'a, 'tick> {
     fn card(&self, shop: &Listing) -> Card {
         let seat = locked(&self.shops.seats[&shop.id]);
         let host = ShopHost::new(shop.name.clone(), seat.wares.clone(), None, 0);
-        let ours = host.card(&*seat.shop, shop.about, &local_url(&self.market_url, shop.id));
+        let ours = host.card(&*seat.shop, &shop.about, &local_url(&self.market_url, shop.number));
         match self.shops.seller(shop.id) {
             Some(seller) => Card { supported_interfaces: ours.supported_interfaces, ..seller.peer.card.clone() },
             None => ours,

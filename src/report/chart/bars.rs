@@ -19,6 +19,8 @@ pub struct Bar {
 pub struct Bars {
     pub bars: Vec<Bar>,
     pub unit: Unit,
+    /// Further values that the scale must cover.
+    pub covers: Vec<f64>,
 }
 
 /// Draws a label for each of `count` rows. Gives the size of the text, and the room right of each label.
@@ -50,9 +52,17 @@ fn slimmed(row: Area) -> Area {
 }
 
 impl Bars {
-    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+    pub fn new(bars: impl IntoIterator<Item = Bar>, unit: Unit) -> Self {
+        Bars { bars: bars.into_iter().collect(), unit, covers: Vec::new() }
+    }
+
+    pub(super) fn lengths(&self) -> impl Iterator<Item = f64> {
         let reach = |bar: &Bar| [bar.value, bar.interval.map(|ends| ends.0), bar.interval.map(|ends| ends.1)];
-        let scale = Scale::over(self.bars.iter().flat_map(reach).flatten().chain([0.0]), 5);
+        self.bars.iter().flat_map(reach).flatten()
+    }
+
+    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+        let scale = Scale::over(self.lengths().chain(self.covers.clone()).chain([0.0]), 5);
         let columns = if self.bars.len() > ONE_COLUMN_ROWS && area.width() > 1000 { 2 } else { 1 };
         let per_column = self.bars.len().div_ceil(columns).max(1);
         let figure = |bar: &Bar| or_none(bar.value, |value| self.unit.show(value));

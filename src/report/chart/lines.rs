@@ -3,7 +3,7 @@
 use super::axes::{Frame, Scale};
 use super::canvas::{Align, Area, Canvas, Colour, Pixel};
 use super::font::{fitted, width_of};
-use super::{FAINT_INK, INK, LABEL_SIZE, Plot};
+use super::{FAINT_INK, INK, LABEL_SIZE};
 use crate::report::numbers::Unit;
 
 #[derive(Clone, Copy)]
@@ -41,19 +41,9 @@ pub struct Lines {
 }
 
 impl Lines {
-    fn heights(&self) -> impl Iterator<Item = f64> {
+    pub(super) fn heights(&self) -> impl Iterator<Item = f64> {
         let reach = |point: &Point| point.band.map_or([point.y; 3], |(low, high)| [low, point.y, high]);
         self.series.iter().flat_map(|series| &series.points).flat_map(reach)
-    }
-
-    /// Gives panels of the same figure one y axis, so that they can be compared by eye.
-    pub fn share_y_axis(panels: &mut [(String, Plot)]) {
-        let mut lines: Vec<&mut Lines> = panels
-            .iter_mut()
-            .filter_map(|(_, plot)| if let Plot::Lines(lines) = plot { Some(lines) } else { None })
-            .collect();
-        let all: Vec<f64> = lines.iter().flat_map(|lines| lines.heights()).collect();
-        lines.iter_mut().for_each(|lines| lines.covers.clone_from(&all));
     }
 
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {

@@ -65,6 +65,24 @@ pub enum Plot {
 }
 
 impl Plot {
+    /// Panels of the same figure, which can then be compared by eye.
+    pub fn panels_on_one_scale(panels: impl IntoIterator<Item = (String, Plot)>) -> Plot {
+        let mut panels = Vec::from_iter(panels);
+        let mut values = Vec::new();
+        for (_, plot) in &panels {
+            match plot {
+                Plot::Bars(bars) => values.extend(bars.lengths()),
+                Plot::Lines(lines) => values.extend(lines.heights()),
+                _ => {}
+            }
+        }
+        for (_, plot) in &mut panels {
+            if let Plot::Bars(Bars { covers, .. }) | Plot::Lines(Lines { covers, .. }) = plot {
+                covers.clone_from(&values);
+            }
+        }
+        Plot::Panels(panels)
+    }
     fn draw(&self, canvas: &mut Canvas, area: Area) {
         match self {
             Plot::Empty(why) => {

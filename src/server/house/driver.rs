@@ -24,7 +24,7 @@ use crate::engine::{
 };
 use crate::haggle::Listing;
 use crate::lang::msg;
-use crate::market::{Entry, Market, Refusal};
+use crate::market::{Entry, Market, Refusal, Sealed};
 use crate::remote::{Programs, StateFiles};
 use crate::server::data_folder::from_the_system;
 use crate::server::live_market::{LiveMarket, Writer};
@@ -56,6 +56,8 @@ pub struct Driver {
     turns: Vec<Turn>,
     trips: Vec<Trip>,
     draws: Stream,
+    /// The ledger so far, if a house shop reads it.
+    entries: Vec<Entry>,
 }
 
 struct Turn {
@@ -103,6 +105,7 @@ impl Driver {
             turns: Vec::new(),
             trips: Vec::new(),
             draws: from_the_system(),
+            entries: Vec::new(),
         })
     }
 
@@ -190,7 +193,10 @@ impl Driver {
         let list = ShopListCopy::of(&self.live.read());
         let shops = list.listings(&self.world);
         let tick = list.tick(&shops);
-        let acts = self.world.plan_acts(&tick, passed.min(LONGEST_PAUSE).as_secs_f64() * self.pace);
+        if self.world.reads_ledger() {
+            self.read_new_entries();
+        }
+        let acts = self.world.plan_acts(&tick, passed.min(LONGEST_PAUSE).as_secs_f64() * self.pace, &self.entries);
         self.history.note_records(&self.world, &tick);
         if acts.is_empty() {
             return Ok(());
@@ -200,6 +206,12 @@ impl Driver {
         let done = self.world.hand_in(&mut writer, &mut Vec::new(), acts, &mut Verification::AtOnce);
         self.publish(writer);
         done
+    }
+
+    /// A page that cannot be read now is tried again at the next look.
+    fn read_new_entries(&mut self) {
+        let page = self.live.page(self.entries.len() as i64).unwrap_or_default();
+        self.entries.extend(page.iter().map_while(|line| Sealed::read_as_stored(line).ok()).map(|sealed| sealed.entry));
     }
 
     fn issue_orders(&mut self, now: Instant) {

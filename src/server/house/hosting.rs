@@ -60,7 +60,7 @@ impl Hosts {
     pub fn card(&self, world: &World, path: &str, url: &str) -> Option<Card> {
         let hosted = self.open.get(path).filter(|hosted| hosted.is_open(world))?;
         let shop = &world.shops[hosted.seat];
-        Some(hosted.host.card(&*shop.shop, shop.about, url))
+        Some(hosted.host.card(&*shop.shop, &shop.about, url))
     }
 
     /// A shop that faults leaves, as in the simulator.

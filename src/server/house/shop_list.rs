@@ -43,6 +43,6 @@ impl ShopListCopy {
     }
 
     pub fn tick<'a>(&'a self, shops: &'a [Listing<'a>]) -> Tick<'a> {
-        Tick { round: self.round, rules: &self.rules, shops }
+        Tick { round: self.round, rules: &self.rules, shops, listed: shops }
     }
 }
