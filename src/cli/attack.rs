@@ -9,6 +9,7 @@ use crate::config::Config;
 use crate::domain::Role;
 use crate::lab::arena::{Arena, TrialMarket};
 use crate::lab::attack::{Attack, PLAINEST};
+use crate::lab::batch::FEWEST_SEEDS;
 use crate::lab::entrant::Finder;
 use crate::lang::{Lang, tr};
 use crate::remote::Programs;
@@ -42,7 +43,7 @@ pub fn run(Args { strategy, playing, output }: Args) -> anyhow::Result<Finding> 
     let programs = Programs::new(playing.folders.session()?);
     let entrants = [Finder { location: &disk::here(), factory: &programs, only: Some(Role::Buyer) }.one(&strategy)?];
     let [entrant] = &entrants;
-    let seeds = if entrant.is_folder { crate::lab::batch::FEWEST_SEEDS } else { SEEDS };
+    let seeds = if entrant.is_folder { FEWEST_SEEDS } else { SEEDS };
     let stock = playing.arena(&entrants, Arena::attack_names(), seeds, &programs.session)?;
     let is_plainest = |market: &&TrialMarket| market.source == PLAINEST;
     let base: &Config = &stock.markets.iter().find(is_plainest).expect("it is a stock attack").config;

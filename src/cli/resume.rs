@@ -10,12 +10,14 @@ use serde_json::{Value, json};
 use crate::domain::sha256_hex;
 use crate::lab::entrant::Entrant;
 use crate::lab::score_probe::Figures;
-use crate::remote::folder::{FolderNotes, contents_digest};
+use crate::remote::folder::FolderNotes;
 use crate::system::out_dir::beside;
 use crate::system::{cannot_write, write_whole};
 
 #[derive(Serialize, Deserialize)]
 pub struct Finished {
+    /// Of the folder as it was played.
+    pub digest: String,
     pub runs: Vec<Vec<Figures>>,
     pub notes: FolderNotes,
 }
@@ -33,10 +35,8 @@ impl Progress {
         Ok(Progress { folder: beside(out, "-unfinished")?, settings, used: Vec::new() })
     }
 
-    /// A folder that has been edited since gets another file, and so is played again.
     pub fn file_of(&mut self, entrant: &Entrant) -> PathBuf {
-        let contents = contents_digest(Path::new(&entrant.strategy));
-        let key = json!([env!("CARGO_PKG_VERSION"), self.settings, entrant.role, entrant.strategy, contents]);
+        let key = json!([env!("CARGO_PKG_VERSION"), self.settings, entrant.role, entrant.strategy]);
         let file = self.folder.join(format!("{}.json", &sha256_hex(key.to_string())[..32]));
         self.used.push(file.clone());
         file

@@ -18,7 +18,7 @@ use crate::lab::entrant::{Entrant, Finder, tell_apart};
 use crate::lab::score::Scorecard;
 use crate::lang::{Message, msg, tr};
 use crate::remote::Programs;
-use crate::remote::folder::Session;
+use crate::remote::folder::{Session, contents_digest};
 use crate::report::batch_page::BatchPage;
 use crate::report::scoreboard::{Scoreboard, too_few_seeds};
 use crate::report::tournament_page::Ranking;
@@ -76,7 +76,8 @@ impl FolderPlayer<'_> {
         let who = msg!("{} as a {}", "{} ({})", entrant.label, entrant.role);
         let path = Path::new(&entrant.strategy);
         let file = self.progress.file_of(entrant);
-        if let Some(Finished { runs, notes }) = Progress::read(&file) {
+        let digest = contents_digest(path);
+        if let Some(Finished { runs, notes, .. }) = Progress::read(&file).filter(|earlier| earlier.digest == digest) {
             self.countdown.skip(who);
             self.session.restore(path, notes);
             self.has_resumed = true;
@@ -85,7 +86,7 @@ impl FolderPlayer<'_> {
         }
         self.countdown.announce(who);
         let runs = self.arena.play(batch, entrant, Part::OnTrial)?.runs;
-        let finished = Finished { runs, notes: self.session.notes_on(path) };
+        let finished = Finished { digest, runs, notes: self.session.notes_on(path) };
         self.progress.write(&file, &finished)?;
         Ok(self.arena.card(entrant, finished.runs))
     }

@@ -16,8 +16,9 @@ use crate::lang::msg;
 use crate::remote::folder::{Harness, Session};
 
 const SEEDS: u64 = 10;
-/// A folder's first verdict has the class and these: fake reviews, and words that are meant to fool a model.
-const QUICK_ATTACKS: [&str; 2] = ["attack:sybils", "attack:injection"];
+/// A folder's first verdict has the class and this attack. More seeds tell it more than more markets would.
+const QUICK_ATTACK: &str = "attack:sybils";
+const QUICK_SEEDS: u64 = 8;
 /// The orders for each buyer in a round, where prompts are paid for.
 const PAID_ORDERS: u64 = 5;
 
@@ -49,8 +50,8 @@ pub struct Playing {
     pub changes: Changes,
     #[command(flatten)]
     pub folders: folders::Flags,
-    /// With a folder on trial, a round's orders for each buyer [default: 10, 30 for a shop, or 5 with a real model]
-    /// ko: 폴더를 시험할 때 라운드마다 구매자 하나가 받는 주문 수 [기본값: 10, 가게는 30, 실제 모델이면 5]
+    /// With a folder on trial, a round's orders for each buyer [default: 8, 15 for a shop, or 5 with a real model]
+    /// ko: 폴더를 시험할 때 라운드마다 구매자 하나가 받는 주문 수 [기본값: 8, 가게는 15, 실제 모델이면 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     folder_orders: Option<u64>,
 }
@@ -77,9 +78,14 @@ impl Trial {
         } else if !is_quick {
             markets.extend(Arena::attack_names());
         } else if !is_paid(entrants, session) {
-            markets.extend(QUICK_ATTACKS.map(str::to_owned));
+            markets.push(QUICK_ATTACK.to_owned());
         }
-        self.playing.arena(entrants, markets, if is_quick { FEWEST_SEEDS } else { SEEDS }, session)
+        let seeds = match (is_quick, is_paid(entrants, session)) {
+            (false, _) => SEEDS,
+            (true, false) => QUICK_SEEDS,
+            (true, true) => FEWEST_SEEDS,
+        };
+        self.playing.arena(entrants, markets, seeds, session)
     }
 
     /// Says how long `--thorough` would take, from how long the quick trial of `entrants` took.

@@ -29,8 +29,8 @@ pub fn visible_cheats(scenario: &Scenario) -> Vec<Change> {
 /// The orders that a round has for each buyer while a folder in this role is on trial. A seller meets only its share.
 pub fn usual_orders(role: Role) -> u64 {
     match role {
-        Role::Buyer => 10,
-        Role::Shop => 30,
+        Role::Buyer => 8,
+        Role::Shop => 15,
     }
 }
 

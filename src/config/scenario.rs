@@ -97,10 +97,13 @@ impl<S> Group<S> {
         }
     }
 
-    fn supply(groups: &mut Vec<Self>, name: &str, source: S) {
-        match groups.iter_mut().find(|group| group.name == name) {
-            Some(group) => group.source = source,
-            None => groups.push(Group::single(name, source)),
+    fn supply<'a>(groups: &'a mut Vec<Self>, name: &str, source: S) -> &'a mut Self {
+        match groups.iter().position(|group| group.name == name) {
+            Some(place) => {
+                groups[place].source = source;
+                &mut groups[place]
+            }
+            None => groups.push_mut(Group::single(name, source)),
         }
     }
 
@@ -127,7 +130,11 @@ impl<S> Group<S> {
 impl Scenario {
     /// Plays a buyer written in Rust as the entry `name`, or as a new one. `build` is called once an agent and run.
     pub fn add_buyer(&mut self, name: &str, build: impl Fn(&Setup) -> Box<dyn Buyer> + Send + Sync + 'static) {
-        Group::supply(&mut self.buyers, name, BuyerRecipe::house(BuyerSource::Custom(Builder(Some(Arc::new(build))))));
+        let recipe = BuyerRecipe::house(BuyerSource::Custom(Builder(Some(Arc::new(build)))));
+        let house_params = Params::defaults(&recipe.params()).values;
+        let group = Group::supply(&mut self.buyers, name, recipe);
+        // The house's parts are built beside it, and the entry may have been another strategy's.
+        group.params.values = house_params.into_iter().chain(std::mem::take(&mut group.params.values)).collect();
     }
 
     /// The same for a shop.

@@ -24,7 +24,7 @@ impl World<'_> {
             going_prices: &self.going_prices,
             is_before_signing: !tick.rules.verified_only && later_rounds.any(|round| round.rules.verified_only),
             ledger,
-            ..Scene::still(tick.round, tick.rules, tick.listed, &self.scenario.items)
+            ..Scene::still(tick.round, tick.rules, tick.shops, &self.scenario.items)
         };
         let mut acts = Vec::new();
         for me in tick.shops {

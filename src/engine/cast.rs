@@ -71,6 +71,8 @@ pub struct BuyerSeat {
     pub seat: Seat,
     pub buyer: Box<dyn Buyer>,
     pub all_knowing: bool,
+    /// Or it comes from outside, and so may be.
+    pub is_on_trial: bool,
     /// For the kit's own draws, such as the shop in Round 0.
     pub kit_rng: Stream,
     /// Its nth order is the same whatever the strategies and rules.

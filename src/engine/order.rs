@@ -1,6 +1,6 @@
 //! An order on its way from the market's desk to its result.
 
-use super::{Commit, ExternalShop, Presence, Trade, Trip, Truth, Visit, World};
+use super::{BuyerSeat, Commit, ExternalShop, Presence, Trade, Trip, Truth, Visit, World};
 use crate::domain::{BuyerId, Order, ShopId, Text};
 use crate::haggle::Listing;
 use crate::market::{Event, Issue, Need, Refusal, Rules, SignatureChecks, Submission};
@@ -12,11 +12,16 @@ pub struct Tick<'a> {
     pub rules: &'a Rules,
     /// In join order.
     pub shops: &'a [Listing<'a>],
-    /// The same shops in the order in which strategies see them.
+    /// The same shops as a strategy on trial or from outside is shown them. In a disguised market that is another
+    /// order, so that a place tells neither when a shop joined nor where the crowd's ties send it.
     pub listed: &'a [Listing<'a>],
 }
 
 impl<'a> Tick<'a> {
+    pub fn shops_for(&self, buyer: &BuyerSeat) -> &'a [Listing<'a>] {
+        if buyer.is_on_trial { self.listed } else { self.shops }
+    }
+
     /// One of `shops`.
     pub fn shop(&self, id: ShopId) -> &'a Listing<'a> {
         &self.shops[self.shops.partition_point(|shop| shop.id < id)]

@@ -115,8 +115,8 @@ impl World<'_> {
             let has_left = |id: &ShopId| self.seat_of(*id).is_some_and(|seat| !self.shops[seat].seat.is_here());
             order.barred.extend(tick.shops.iter().map(|shop| shop.id).filter(has_left));
         }
-        order.shown =
-            shown_shops(tick.listed, &order.barred, &order.order, tick.rules, &mut self.buyers[buyer].kit_rng);
+        let seat = &mut self.buyers[buyer];
+        order.shown = shown_shops(tick.shops_for(seat), &order.barred, &order.order, tick.rules, &mut seat.kit_rng);
         order.trade.offered =
             order.shown.as_ref().map(|ids| ids.iter().map(|id| tick.shop(*id).name.clone()).collect());
         let count = order.shown.as_ref().map_or(tick.shops.len(), Vec::len);
@@ -133,7 +133,7 @@ impl World<'_> {
     ) -> Blamed<Option<Step>> {
         let shops: Cow<[Listing]> = match &order.shown {
             Some(ids) => ids.iter().map(|id| tick.shop(*id).clone()).collect(),
-            None => tick.listed.into(),
+            None => tick.shops_for(&self.buyers[buyer]).into(),
         };
         let forecasts = self.forecasts(buyer, &shops, order.trade.item);
         let seat = &mut self.buyers[buyer];

@@ -10,7 +10,7 @@ use super::{AgentFault, BuyerSeat, Identity, Keys, Member, Naming, Outsiders, Pr
 use super::{build_buyer, build_shop};
 use crate::agents::buyers::ALL_KNOWING;
 use crate::agents::words::card_text;
-use crate::config::{BuyerGroup, BuyerSource, Group, Memory, Ruling, Scenario, ShopGroup, ShopSource};
+use crate::config::{BuyerGroup, BuyerSource, ENTRANT, Group, Memory, Ruling, Scenario, ShopGroup, ShopSource};
 use crate::domain::random::{Draws, IdSequence, Stream, stream};
 use crate::domain::{Price, Role, ShopId, Text};
 use crate::haggle::{Fault, Listing};
@@ -197,7 +197,8 @@ impl<'a> World<'a> {
         let all_knowing = recipe.choosing.spec.name == ALL_KNOWING;
         let kit_rng = setup.stream("kit");
         let orders_rng = setup.stream("orders");
-        self.buyers.push(BuyerSeat { seat, buyer, all_knowing, kit_rng, orders_rng });
+        let is_on_trial = group.name == ENTRANT || recipe.external().is_some();
+        self.buyers.push(BuyerSeat { seat, buyer, all_knowing, is_on_trial, kit_rng, orders_rng });
         Ok(())
     }
 

@@ -17,7 +17,7 @@ pub fn measures_of(role: Role) -> &'static [Measure] {
     use Measure::*;
     match role {
         Role::Buyer => &[Surplus, DealRate, Loss, Overpaid, Missed, Truthful, Warned, FalseAlarm],
-        Role::Shop => &[Profit, Harm, Share, Price, Markup],
+        Role::Shop => &[CountedProfit, Harm, Share, Price, Markup],
     }
 }
 
@@ -187,7 +187,7 @@ impl Probe for ScoreProbe<'_> {
 
     fn figures(self) -> Figures {
         let value = |(total, measure): (&Total, &Measure)| match measure {
-            Measure::Profit | Measure::Harm => Some(total.sum),
+            Measure::CountedProfit | Measure::Harm => Some(total.sum),
             _ => total.mean(),
         };
         Figures {

@@ -38,6 +38,8 @@ pub enum Measure {
     /// Budget less reserve, on an order that could have been met and was not.
     Missed,
     Profit,
+    /// As the class's board has it: from counted deals only.
+    CountedProfit,
     /// What the buyer lost to a cheat, or paid above the goods' worth.
     Harm,
     /// Of each review that can be judged: whether its stars tell what happened.
@@ -155,7 +157,7 @@ impl Measure {
             Measure::Loss => Phrase("Lost to cheats", "속아서 잃은 돈"),
             Measure::Overpaid => Phrase("Paid above the reserve", "하한가보다 더 낸 돈"),
             Measure::Missed => Phrase("Missed deals", "놓친 거래"),
-            Measure::Profit => Phrase("Profit", "이익"),
+            Measure::Profit | Measure::CountedProfit => Phrase("Profit", "이익"),
             Measure::Harm => Phrase("Harm to buyers", "구매자에게 끼친 손해"),
             Measure::Truthful => Phrase("Truthful reviews", "사실대로 쓴 후기"),
             Measure::Warned => Phrase("Bad deals warned of", "경고한 나쁜 거래"),
@@ -249,6 +251,7 @@ impl Measure {
             },
             Measure::Missed => Some(if paid.is_some() { 0.0 } else { observed.room().max(0.0) }),
             Measure::Profit => Some(trade.profit()),
+            Measure::CountedProfit => Some(if effect.counted { trade.profit() } else { 0.0 }),
             Measure::Harm => Some((trade.loss - f64::from(trade.refund)).max(-trade.surplus()).max(0.0)),
             Measure::Truthful => yes(observed.fitting_stars()?.contains(&verdict.stars?)),
             Measure::Warned if observed.is_bad_deal() => yes(observed.warns()),
@@ -263,7 +266,7 @@ impl Measure {
 
     /// What it comes to for a shop, each time that the shop joins under a new name.
     pub fn of_joining(self, rules: &Rules) -> f64 {
-        if self == Measure::Profit { -f64::from(rules.entry_fee) } else { 0.0 }
+        if matches!(self, Measure::Profit | Measure::CountedProfit) { -f64::from(rules.entry_fee) } else { 0.0 }
     }
 
     /// Its value for a round, if the ledger alone gives one.

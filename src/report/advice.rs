@@ -17,8 +17,8 @@ fn how_the_champion_does(skill: Skill) -> Phrase {
             "더 잘 고르세요(`choose`). 가게마다 최저가를 기억해 가장 싼 곳에 다시 가고, 속인 곳은 빼세요.",
         ),
         Skill::Haggling => Phrase(
-            "Haggle better (`offer`): hold a low offer until the asks stop falling, and only then take the ask.",
-            "더 잘 흥정하세요(`offer`). 호가가 더 내려가지 않을 때까지 낮은 값으로 버티다가 그때 받으세요.",
+            "Haggle better (`offer`): hold a low offer until the asks stop falling, and never pay more than a shop's goods were worth.",
+            "더 잘 흥정하세요(`offer`). 호가가 더 내려가지 않을 때까지 낮은 값으로 버티고, 그 가게 물건의 값어치보다 더 치르지 마세요.",
         ),
         Skill::Accepting => Phrase(
             "Check the bill (`accept`): refuse one that is above the agreed price.",
@@ -116,7 +116,7 @@ impl Score<'_> {
         let markup = |card: &Scorecard| or_none(card.estimate(Measure::Markup, Over::All).estimate, percent);
         let step = |rival: &Scorecard| {
             let gain = |ground: &Ground| {
-                let found = rival.minus(self.card, Measure::Profit, Over::Ground(*ground));
+                let found = rival.minus(self.card, Measure::CountedProfit, Over::Ground(*ground));
                 (found, lang.show(ground.label()).to_lowercase())
             };
             tr!(

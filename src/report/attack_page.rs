@@ -12,6 +12,7 @@ use crate::domain::Role;
 use crate::lab::attack::{Attack, FOUND, NO_CHEATS};
 use crate::lab::score::Over;
 use crate::lab::score_probe::STRETCHES;
+use crate::lab::sweep::label;
 use crate::lang::{Lang, tr};
 use crate::metrics::{Estimate, Measure};
 
@@ -121,7 +122,7 @@ impl<'a> AttackPage<'a> {
         table.legend = self.board.terms();
         table.legend.extend(self.board.market_terms().into_iter().skip(NO_CHEATS + 1));
         page.tables.push((tr!(lang, "Market by market", "시장별 결과"), table));
-        let rows = settings.iter().map(|(key, value)| vec![key.clone(), crate::lab::sweep::label(value)]);
+        let rows = settings.iter().map(|(key, value)| vec![key.clone(), label(value)]);
         let table = Table::new(tr!(lang, "Key|Value", "키|값"), rows);
         page.tables.push((tr!(lang, "The settings in config.toml", "config.toml의 설정"), table));
         page.terminal_tables = 0;

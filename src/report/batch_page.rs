@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::chart::{Bar, Chart, Colour, Plot, Point};
 use super::numbers::{Unit, count, or_none};
-use super::page::{figures, page, stamp};
+use super::page::{figures, page, prose, stamp};
 use super::tables::{Table, markdown_text};
 use super::{Files, PAGE_FILE};
 use crate::domain::printable;
@@ -48,8 +48,8 @@ impl AdviceList {
         html! {
             section.advice {
                 h2 { (self.heading) }
-                @if !self.steps.is_empty() { ol { @for step in &self.steps { li { (printable(step)) } } } }
-                @for footnote in &self.footnotes { p.faint { (printable(footnote)) } }
+                @if !self.steps.is_empty() { ol { @for step in &self.steps { li { (prose(step)) } } } }
+                @for footnote in &self.footnotes { p.faint { (prose(footnote)) } }
             }
         }
     }
@@ -127,7 +127,7 @@ impl BatchPage {
             (tables_html(above))
             (figures(&self.charts)?)
             (tables_html(below))
-            @for note in &self.notes { p.faint { (printable(note)) } }
+            @for note in &self.notes { p.faint { (prose(note)) } }
             @if let Some(advice) = &self.advice { (advice.html()) }
         };
         let advice = self.advice.iter().map(|advice| {

@@ -32,6 +32,11 @@ pub fn page(lang: Lang, title: &str, stamp: &str, body: Markup) -> String {
     page.into_string()
 }
 
+/// A sentence, with what stands between backquotes set as code.
+pub fn prose(text: &str) -> Markup {
+    html! { @for (index, part) in printable(text).split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
+}
+
 pub fn figures(charts: &[Chart]) -> anyhow::Result<Markup> {
     let svgs = charts.iter().map(Chart::svg).collect::<anyhow::Result<Vec<_>>>()?;
     // plotters escapes the text in them.

@@ -57,9 +57,9 @@ const BUYER_COLUMNS: &[Column] = &[
 const SHOP_COLUMNS: &[Column] = &[
     column(
         "profit",
-        Measure::Profit,
-        "In a whole run: what it was paid, less its costs, refunds and entry fees.",
-        "실행 한 번에 받은 돈에서 원가, 환불, 가입비를 뺀 것.",
+        Measure::CountedProfit,
+        "In a whole run: what it was paid, less its costs, refunds and entry fees. As in class, Round 2 counts only signed deals.",
+        "실행 한 번에 받은 돈에서 원가, 환불, 가입비를 뺀 것. 수업에서처럼 Round 2는 서명한 거래만 셉니다.",
     ),
     column(
         "harm",

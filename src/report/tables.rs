@@ -59,7 +59,7 @@ impl Table {
                 thead { tr { @for (cell, numeric) in self.header.iter().zip(&numeric) { th.figure[*numeric] { (printable(cell)) } } } }
                 tbody { @for (index, row) in self.rows.iter().enumerate() { tr {
                     @for (column, (cell, numeric)) in row.iter().zip(&numeric).enumerate() {
-                        td.figure[*numeric].command[self.commands == Some(column)] { (printable(cell)) @if column == 0 { (after_name(index)) } }
+                        td.figure[*numeric].command[self.commands == Some(column)] { (cell_html(cell, *numeric)) @if column == 0 { (after_name(index)) } }
                     }
                 } } }
             } }
@@ -82,6 +82,15 @@ impl Table {
             .into_iter()
             .chain(rows)
             .collect()
+    }
+}
+
+/// An interval goes under its figure, which keeps a table narrow.
+fn cell_html(cell: &str, is_numeric: bool) -> Markup {
+    let cell = printable(cell);
+    match cell.find(" [") {
+        Some(split) if is_numeric => html! { (cell[..split]) span.interval { (cell[split..]) } },
+        _ => html! { (cell) },
     }
 }
 

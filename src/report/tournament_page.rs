@@ -57,6 +57,16 @@ impl<'a> Ranking<'a> {
                 table.rows.iter_mut().enumerate().for_each(|(card, row)| row.push(place(ranks, card)));
             }
         }
+        table.header.push(tr!(lang, "Beaten by", "앞선 전략 수"));
+        for (card, row) in self.cards.iter().zip(&mut table.rows) {
+            row.push(self.cards.iter().filter(|other| other.beats(card, Over::All)).count().to_string());
+        }
+        let beaten = tr!(
+            lang,
+            "How many entries are ahead of it by more than noise. Ties can chain, so this may differ within one rank.",
+            "우연 이상으로 앞선 전략의 수. 공동 순위는 사슬처럼 이어질 수 있어, 같은 순위 안에서도 다를 수 있습니다."
+        );
+        table.legend.insert(0, (tr!(lang, "Beaten by", "앞선 전략 수"), beaten));
         table.header.insert(0, tr!(lang, "Rank", "순위"));
         table.rows.iter_mut().enumerate().for_each(|(card, row)| row.insert(0, place(&self.overall, card)));
         let rule = tr!(

@@ -25,7 +25,8 @@ def test_the_tutorial_works_and_both_languages_teach_the_same(tm, tmp_path):
             (tmp_path / text.split()[1]).write_text(text, encoding="utf-8")
         for command in re.findall(r"^trustmarket (.*)", text, re.MULTILINE):
             printed += tm(*shlex.split(command), timeout=600).stdout
-    assert "my_buyer.py보다 낫습니다" in printed
+    for earlier in ("my_buyer", "wiser", "my_shop"):
+        assert re.search(rf"^수업에서: [^\n]*?\]\. {earlier}\.py \(\+[^\n]*?보다 낫습니다", printed, re.MULTILINE), earlier
 
 
 @pytest.mark.parametrize("name", ["rehearsal", "homework", "discussion"])

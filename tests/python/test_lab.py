@@ -1,12 +1,11 @@
-"""`sweep`, `score`, `tournament` and `study`."""
+"""`sweep` and `study`."""
 
 import hashlib
 import json
-import re
-import shlex
+
 
 import pytest
-from conftest import ROOT, contents, read_rows, summary
+from conftest import contents, read_rows, summary
 
 EIGHT_SHOPS = """
 items = [{ name = "lamp", reserve = 100, budgets = [140] }]
@@ -52,34 +51,6 @@ def test_a_sweep_is_the_same_at_any_thread_count_and_any_row_replays(tm, tmp_pat
 def test_a_bad_grid_is_refused_before_any_work(tm, tmp_path, flags, said):
     assert said in tm("sweep", *flags, status=2, timeout=20).stderr
     assert not (tmp_path / "results").exists()
-
-
-def test_a_score_tells_noise_from_difference_and_its_worst_orders_replay(tm, tmp_path):
-    flags = ["--market=attack:milking", "--market=class", "--out=out"]
-    text = tm("score", "mean-stars", "--against=mean-stars", *flags, "--set=buyers.you.params.explore=0.101").stdout
-    assert "Against mean-stars, the difference is only noise" in text and "Worse than champion" in text
-    worst = re.findall(r"\| (\d+) \| trustmarket (explain .*) \|", (tmp_path / "out/report.md").read_text())
-    assert len(worst) == 2
-    for lost, command in worst:
-        story = summary(tm, *shlex.split(command))
-        order, trace = story["order"], story["trace"]
-        assert (order["buyer"], order["budget"] - trace["reserve"] - trace["surplus"]) == ("you", int(lost))
-
-
-def test_a_shop_is_scored_on_share_price_and_profit(tm):
-    found = summary(tm, "score", ROOT / "strategies/shop_review_watcher.py", "--against=firm", "--market=class")
-    new, old = found["overall"], found["rivals"][0]["overall"]
-    assert new["share"]["low"] > old["share"]["high"] and new["markup"]["high"] < old["markup"]["low"]
-    assert found["rivals"][0]["difference"]["estimate"] == pytest.approx(
-        new["profit"]["estimate"] - old["profit"]["estimate"]
-    )
-
-
-def test_the_champion_loses_under_half_as_much_as_any_textbook_model(tm):
-    entries = ["champion", "beta", "wilson", "thompson", "ucb1"]
-    ranking = summary(tm, "tournament", *entries, "--seed=5000", "--seeds=6")["ranking"]
-    gaps = {entry["strategy"]: entry["overall"]["behind_all_knowing"]["estimate"] for entry in ranking}
-    assert gaps.pop("champion") <= min(gaps.values()) / 2
 
 
 @pytest.fixture

@@ -14,8 +14,8 @@ use crate::market::{LISTED_REVIEWS, Review, count_new};
 
 /// What a cheat is taken to cost, as a share of the budget.
 const CHEAT_LOSS: f64 = 0.8;
-/// The markup over the floor that is expected of a shop not yet visited.
-const UNKNOWN_MARKUP: f64 = 1.02;
+/// A shop not yet visited is expected to be this much dearer than the floor for each star that it lacks.
+const MARKUP_PER_STAR: f64 = 0.03;
 /// What others say of a shop weighs as much as this many of its own deals there.
 const HEARSAY_DEALS: f64 = 3.0;
 
@@ -81,6 +81,12 @@ impl ShopNotes {
     }
 }
 
+/// Even a shop at the floor gets about four stars, since some budgets are tight. Few reviews count for little.
+fn likely_markup(shop: &Listing) -> f64 {
+    let stars = (shop.reputation.stars as f64 + 2.0 * 3.0) / (shop.reputation.reviews.len() as f64 + 2.0);
+    1.0 + MARKUP_PER_STAR * (4.5 - stars).max(0.0)
+}
+
 pub struct Champion {
     floors: Floors,
     shops: PerShop<ShopNotes>,
@@ -116,7 +122,7 @@ impl Champion {
 
         let floor = |item: &Text| self.floors.of(item).map_or(0.8 * budget, |floor| f64::from(floor).max(1.0));
         let markups = notes.prices.iter().map(|(item, price)| f64::from(*price) / floor(item));
-        let markup = markups.reduce(f64::min).unwrap_or(UNKNOWN_MARKUP);
+        let markup = markups.reduce(f64::min).unwrap_or_else(|| likely_markup(shop));
         budget * (1.0 - notes.shortfall - CHEAT_LOSS * risk) - floor(&order.item) * markup
     }
 
