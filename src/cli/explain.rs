@@ -3,7 +3,7 @@ use std::path::Path;
 use anyhow::ensure;
 
 use super::run::{Additions, options};
-use super::{Finding, folders};
+use super::{Finding, arms, folders};
 use crate::config::Config;
 use crate::lang::msg;
 use crate::ledger;
@@ -54,7 +54,8 @@ fn play_again(config: &Config, order: &str) -> anyhow::Result<Story> {
 pub fn run(Args { source, order, cast, json }: Args) -> anyhow::Result<Finding> {
     let path = Path::new(&source);
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
-    let is_config = is_toml || (!path.join(ledger::FILE_NAME).exists() && Config::open(&source).is_ok());
+    let is_config = is_toml
+        || (!path.join(ledger::FILE_NAME).exists() && (Config::open(&source).is_ok() || arms::is_study(&source)));
     let story = if !is_config && (path.exists() || source.contains(['/', '\\'])) {
         ensure!(
             cast.is_empty(),

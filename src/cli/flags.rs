@@ -46,19 +46,23 @@ impl Changes {
 
     pub fn apply(&self, config: &mut Config) -> anyhow::Result<()> {
         config.change(&self.parsed()?)?;
-        if !config.dropped.is_empty() {
-            let keys = std::mem::take(&mut config.dropped).join(", ");
-            terminal::note(msg!(
-                "the new strategy has no use for these, so they were dropped: {keys}",
-                "새 전략에는 없는 매개변수라 뺐습니다: {keys}"
-            ));
-        }
+        note_dropped(&std::mem::take(&mut config.dropped));
         self.seed.iter().try_for_each(|seed| config.set("seed", (*seed).into()))
     }
 
     /// What pages and charts are stamped with.
     pub fn stamp(&self) -> String {
         self.set.iter().map(|(key, value)| format!(" · {key}={value}")).collect()
+    }
+}
+
+pub fn note_dropped(keys: &[String]) {
+    if !keys.is_empty() {
+        terminal::note(msg!(
+            "the new strategy has no use for these, so they were dropped: {}",
+            "새 전략에는 없는 매개변수라 뺐습니다: {}",
+            keys.join(", ")
+        ));
     }
 }
 
@@ -135,7 +139,7 @@ impl Runs {
     }
 }
 
-fn show_progress(label: &str, runs: u64) -> Box<dyn Fn() + Sync> {
+pub fn show_progress(label: &str, runs: u64) -> Box<dyn Fn() + Sync> {
     let bar = terminal::progress(runs, msg!("runs of {label}", "{label} 실행"));
     Box::new(move || bar.inc(1))
 }
@@ -155,17 +159,4 @@ pub fn publish(out: OutDir, settings: Value) -> anyhow::Result<PathBuf> {
 
 pub fn with_report(text: &str, report: &Path) -> Message {
     msg!("{text}\n\nOpen {}", "{text}\n\n보고서: {}", report.display())
-}
-
-/// `word` as sh, cmd and PowerShell all read it back. Where no quoting suits them all, cmd is left out.
-pub fn quoted(word: &str) -> String {
-    if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) {
-        word.to_owned()
-    } else if !word.contains(['"', '$', '`', '\\', '%', '!']) {
-        format!("\"{word}\"")
-    } else if !word.contains('\'') {
-        format!("'{word}'")
-    } else {
-        shlex::try_quote(word).map_or_else(|_| String::new(), Into::into)
-    }
 }

@@ -1,5 +1,6 @@
 //! The command line: flags to options, one file per command.
 
+mod arms;
 mod attack;
 mod buy;
 mod check;

@@ -7,8 +7,8 @@ use std::path::{Path, PathBuf};
 use anyhow::Context;
 
 use super::Finding;
-use super::flags::quoted;
 use crate::agent_kit::write_agent_folder;
+use crate::domain::quoted;
 use crate::lang::msg;
 use crate::system::terminal;
 

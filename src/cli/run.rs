@@ -2,10 +2,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::json;
 
-use super::flags::{Changes, Output, publish, quoted, with_report};
-use super::{Finding, folders};
+use super::flags::{Changes, Output, publish, with_report};
+use super::{Finding, arms, folders};
 use crate::config::{CLASS, Config, Scenario};
-use crate::domain::{Role, Scheme};
+use crate::domain::{Role, Scheme, quoted};
 use crate::engine::Options;
 use crate::lang::{Lang, msg, tr};
 use crate::metrics::stats::stats;
@@ -18,8 +18,8 @@ use crate::system::terminal;
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A config file, or the name of an embedded one
-    /// ko: 설정 파일 또는 내장 설정의 이름
+    /// A config file, the name of an embedded one, or a study
+    /// ko: 설정 파일, 내장 설정의 이름, 또는 연구
     #[arg(default_value = CLASS)]
     config: String,
     #[command(flatten)]
@@ -53,6 +53,10 @@ pub struct Additions {
     /// ko: 가게를 더합니다
     #[arg(long, value_name = "STRATEGY")]
     shop: Vec<String>,
+    /// For a study in place of a config: the arm to play
+    /// ko: 설정 대신 연구를 주었을 때 돌릴 조건
+    #[arg(long, value_name = "ARM")]
+    arm: Option<String>,
     #[command(flatten)]
     pub changes: Changes,
 }
@@ -68,11 +72,18 @@ impl Additions {
     }
 
     pub fn config(&self, name_or_path: &str) -> anyhow::Result<Config> {
-        let mut config = Config::open(name_or_path)?;
+        let is_arm = self.arm.is_some() || arms::is_study(name_or_path);
+        let mut config = if is_arm {
+            arms::open(name_or_path, self.arm.as_deref(), &self.changes)?
+        } else {
+            Config::open(name_or_path)?
+        };
         for (role, strategy) in self.agents() {
             config.add(role, strategy, None)?;
         }
-        self.changes.apply(&mut config)?;
+        if !is_arm {
+            self.changes.apply(&mut config)?;
+        }
         Ok(config)
     }
 
@@ -95,7 +106,7 @@ impl Additions {
     fn flags(&self) -> String {
         let agents = self.agents().map(|(role, strategy)| format!(" --{} {}", role.name(), quoted(strategy)));
         let sets = self.changes.set.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
-        agents.chain(sets).collect()
+        self.arm.iter().map(|arm| format!(" --arm {}", quoted(arm))).chain(agents).chain(sets).collect()
     }
 }
 

@@ -2,11 +2,11 @@ use std::path::Path;
 use std::time::Instant;
 
 use super::Finding;
-use super::flags::{Output, quoted};
+use super::flags::Output;
 use super::trial::{Trial, add_seeds, settings};
 use crate::agents::buyers::{ALL_KNOWING, CHAMPION};
 use crate::config::ENTRANT;
-use crate::domain::Role;
+use crate::domain::{Role, quoted};
 use crate::lab::advice::{Advice, Method};
 use crate::lab::arena::{Arena, Part};
 use crate::lab::batch::Batch;

@@ -28,6 +28,7 @@ pub use strategy::{BuyerRecipe, BuyerSource, ShopSource, find_external, is_built
 
 use crate::domain::{Item, Role, limits, unknown_name};
 use crate::lang::{Message, Phrase, msg};
+use crate::schema::Parameter;
 
 static EMBEDDED: Dir = include_dir!("$CARGO_MANIFEST_DIR/configs");
 
@@ -114,6 +115,8 @@ pub struct Config {
     document: Document,
     /// The keys of the parameters that went with a strategy that was changed.
     pub dropped: Vec<String>,
+    /// The keys of all that such a strategy had, and the new one has not.
+    idle: Vec<String>,
 }
 
 impl Config {
@@ -132,7 +135,7 @@ impl Config {
                 keys.entry(list).or_insert_with(|| CLASS_TREE[list].clone());
             }
         }
-        Config { document, dropped: Vec::new() }
+        Config { document, dropped: Vec::new(), idle: Vec::new() }
     }
 
     pub fn name(&self) -> &str {
@@ -144,6 +147,10 @@ impl Config {
         let text = |key: &str| self.document.tree[key].as_str().map(str::to_owned);
         let english = text("about").unwrap_or_default();
         Message::new(english.clone(), text("about_ko").unwrap_or(english))
+    }
+
+    pub fn rename(&mut self, name: &str) {
+        name.clone_into(&mut self.document.name);
     }
 
     pub fn document(&self) -> &Document {
@@ -173,6 +180,15 @@ impl Config {
             }
         }
         Ok(())
+    }
+
+    /// `changes`, less those to a parameter that went with a strategy which has since been changed.
+    pub fn without_idle(&self, changes: &[Change]) -> Vec<Change> {
+        let changes_strategy = |key: &String| {
+            let entry = key.split(".params.").next().unwrap_or_default();
+            changes.iter().any(|(other, _)| other.strip_prefix(entry).is_some_and(|rest| !rest.starts_with(".params")))
+        };
+        changes.iter().filter(|(key, _)| !self.idle.contains(key) || changes_strategy(key)).cloned().collect()
     }
 
     /// A copy with these changes.
@@ -219,10 +235,13 @@ impl Config {
                     continue;
                 };
                 let name = entry["name"].as_str().unwrap_or_default().to_owned();
-                let Some(params) = entry.get_mut("params").and_then(Value::as_object_mut) else { continue };
+                let key = |param: &Parameter| format!("{list}.{name}.params.{}", param.name);
+                self.idle.retain(|idle| has.iter().all(|new| key(new) != *idle));
                 for idle in had.iter().filter(|old| has.iter().all(|new| new.name != old.name)) {
-                    if params.remove(&idle.name).is_some() {
-                        self.dropped.push(format!("{list}.{name}.params.{}", idle.name));
+                    self.idle.push(key(idle));
+                    let params = entry.get_mut("params").and_then(Value::as_object_mut);
+                    if params.is_some_and(|params| params.remove(&idle.name).is_some()) {
+                        self.dropped.push(key(idle));
                     }
                 }
             }

@@ -24,6 +24,19 @@ pub fn composed(text: &str) -> Cow<'_, str> {
     if is_nfc(text) { text.into() } else { text.nfc().collect::<String>().into() }
 }
 
+/// `word` as sh, cmd and PowerShell all read it back. Where no quoting suits them all, cmd is left out.
+pub fn quoted(word: &str) -> String {
+    if word.chars().all(|c| c.is_alphanumeric() || "-_./:=+".contains(c)) {
+        word.to_owned()
+    } else if !word.contains(['"', '$', '`', '\\', '%', '!']) {
+        format!("\"{word}\"")
+    } else if !word.contains('\'') {
+        format!("'{word}'")
+    } else {
+        shlex::try_quote(word).map_or_else(|_| String::new(), Into::into)
+    }
+}
+
 /// Users' text as it is safe to show.
 pub fn printable(text: &str) -> String {
     composed(text).replace(steers, " ")

@@ -51,7 +51,7 @@ type Setting = Vec<usize>;
 
 pub struct Search<'a> {
     pub axes: &'a [Axis],
-    /// How many settings a generation has.
+    /// How many settings a generation has. Where there are few in all, each is tried.
     pub breadth: usize,
     /// The seeds on which the last few are compared. The generations play the seeds after these.
     pub final_seeds: Range<u64>,

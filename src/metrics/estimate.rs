@@ -119,6 +119,12 @@ impl Estimate {
         Estimate { low, high, ..self }
     }
 
+    /// By a factor above zero.
+    pub fn times(self, factor: f64) -> Self {
+        let [estimate, low, high] = [self.estimate, self.low, self.high].map(|value| value.map(|value| value * factor));
+        Estimate { estimate, low, high }
+    }
+
     pub fn interval(&self) -> Option<(f64, f64)> {
         self.low.zip(self.high)
     }

@@ -191,6 +191,19 @@ impl Measure {
         if self.is_share() || matches!(self, Measure::Markup | Measure::Useful) { Unit::Percent } else { Unit::Number }
     }
 
+    /// What a difference in it is counted in, if it is no share.
+    pub fn counted_in(self) -> Phrase {
+        use Measure::*;
+        match self {
+            Stars => Phrase("stars", "별"),
+            Wait | LastCheat => Phrase("orders", "주문 수"),
+            Quality | Hhi => Phrase("on a scale of 0 to 1", "0~1 눈금"),
+            Results | CountedDeals | Walkaways => Phrase("times", "건수"),
+            _ if self.is_share() => Phrase("times", "건수"),
+            _ => Phrase("in money", "금액"),
+        }
+    }
+
     /// Whether its mean lies between 0 and 1.
     pub fn is_share(self) -> bool {
         use Measure::*;

@@ -7,6 +7,8 @@ use crate::domain::Price;
 /// The prices of one item's counted deals.
 #[derive(Clone, Debug, Default)]
 pub struct Prices {
+    /// The lowest and the highest of those that had an order of their own, and were within its budget.
+    pub sound_range: Option<(Price, Price)>,
     /// How many deals were made at each price.
     pub counts: BTreeMap<Price, u64>,
     pub n: u64,
@@ -14,6 +16,13 @@ pub struct Prices {
 }
 
 impl Prices {
+    pub fn add_deal(&mut self, price: Price, is_sound: bool) {
+        self.add(price);
+        if is_sound {
+            let (lowest, highest) = self.sound_range.unwrap_or((price, price));
+            self.sound_range = Some((lowest.min(price), highest.max(price)));
+        }
+    }
     pub fn add(&mut self, price: Price) {
         *self.counts.entry(price).or_default() += 1;
         self.n += 1;

@@ -8,7 +8,7 @@ use indexmap::IndexMap;
 
 use super::{Prices, ratio};
 use crate::domain::{Item, Price, Role, ShopId, Stars, Text};
-use crate::market::{Check, Effect, Entry, Event, Market, Rules, Verdict};
+use crate::market::{Action, Check, Effect, Entry, Event, Market, Reason, Rules, Verdict};
 
 /// A round keeps between half this many and this many snapshots of the shares.
 const SNAPSHOTS: usize = 48;
@@ -36,7 +36,8 @@ pub struct ShopRow {
     /// The round in which it joined, if trade had already begun.
     pub joined_late: Option<usize>,
     deals_at_join: u64,
-    /// The counted deals that passed between its joining and its first visit with an order.
+    /// The counted deals that passed between its joining and its first visit with an order, and its first sale.
+    pub first_visit_after: Option<u64>,
     pub first_customer_after: Option<u64>,
 }
 
@@ -52,6 +53,11 @@ pub struct RoundTally {
     /// Each shop's deals so far, after every `stride` deals of the round.
     pub snapshots: Vec<Vec<u64>>,
     pub stride: u64,
+    /// The actions and results that the market turned down, by the reason.
+    pub refusals: IndexMap<Reason, u64, RandomState>,
+    pub claims: u64,
+    /// The counted deals that carry an attribution record.
+    pub attributed: u64,
 }
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -59,12 +65,19 @@ pub struct ShopCounts {
     pub deals: u64,
     pub receipts: u64,
     pub receipts_with_order: u64,
+    /// Those of them whose order was not the buyer's, or already had a result.
+    pub repeats: u64,
+    pub over_budget: u64,
     /// Receipts that came without the shop's valid signature.
     pub unsigned: u64,
     pub visits: u64,
     pub reviews: u64,
     /// Those of its reviews that came with no order.
     pub unbacked_reviews: u64,
+    /// Of those, the ones with four stars or five.
+    pub unbacked_praise: u64,
+    /// One-star reviews that came with an order.
+    pub complaints: u64,
     stars: u64,
     pub revenue: u64,
     /// Revenue less the catalog's reserves.
@@ -83,6 +96,14 @@ pub struct BuyerCounts {
 }
 
 impl ShopCounts {
+    /// The receipts that have no order of their own behind them.
+    pub fn unbacked_receipts(&self) -> u64 {
+        self.receipts - self.receipts_with_order + self.repeats
+    }
+
+    pub fn unbacked_smears(&self) -> u64 {
+        self.unbacked_reviews - self.unbacked_praise
+    }
     pub fn mean_stars(&self) -> Option<f64> {
         ratio(self.stars, self.reviews)
     }
@@ -182,6 +203,8 @@ impl Tally {
                 let row = self.row(effect, &review.shop);
                 self.round(market).count_review(row, Some(review.stars), false);
             }
+            Event::Refusal(refused) => *self.round(market).refusals.entry(refused.denial.reason).or_default() += 1,
+            Event::Action(signed) if matches!(signed.action, Action::Claim(_)) => self.round(market).claims += 1,
             _ => {}
         }
     }
@@ -192,6 +215,7 @@ impl Tally {
             url: name.clone(),
             joined_late,
             deals_at_join: self.deals,
+            first_visit_after: None,
             first_customer_after: None,
         });
         self.shops.len() - 1
@@ -221,7 +245,11 @@ impl Tally {
             && verdict.order.is_some()
         {
             let shop = &mut self.shops[row];
-            shop.first_customer_after.get_or_insert(self.deals - shop.deals_at_join);
+            let waited = self.deals - shop.deals_at_join;
+            shop.first_visit_after.get_or_insert(waited);
+            if verdict.receipt.is_some() {
+                shop.first_customer_after.get_or_insert(waited);
+            }
         }
         self.deals += u64::from(effect.counted);
         let ordered_item = effect.order.map(|order| market.desk().item_of(&order));
@@ -233,6 +261,8 @@ impl Tally {
         };
         let round = self.round(market);
         round.results += 1;
+        round.attributed +=
+            u64::from(effect.counted && verdict.papers.as_ref().is_some_and(|papers| papers.attribution.is_some()));
         round.walkaways += u64::from(verdict.receipt.is_none());
         if let Some((buyer, budget)) = effect.buyer.zip(effect.closed_budget()) {
             let buyer = &mut round.buyers[buyer.0];
@@ -259,9 +289,13 @@ impl Tally {
 
 impl RoundTally {
     fn count_review(&mut self, row: usize, stars: Option<Stars>, has_order: bool) {
-        self.shops[row].unbacked_reviews += u64::from(stars.is_some() && !has_order);
-        self.shops[row].reviews += u64::from(stars.is_some());
-        self.shops[row].stars += u64::from(stars.unwrap_or(0));
+        let Some(stars) = stars else { return };
+        let shop = &mut self.shops[row];
+        shop.reviews += 1;
+        shop.stars += u64::from(stars);
+        shop.unbacked_reviews += u64::from(!has_order);
+        shop.unbacked_praise += u64::from(!has_order && stars >= 4);
+        shop.complaints += u64::from(has_order && stars == 1);
     }
 
     fn count_receipt(&mut self, row: usize, verdict: &Verdict, counted: bool, reserve: Option<Price>) {
@@ -270,7 +304,11 @@ impl RoundTally {
         let Some(receipt) = &verdict.receipt else { return };
         shop.receipts += 1;
         shop.receipts_with_order += u64::from(verdict.order.is_some());
-        shop.unsigned += u64::from(!verdict.checks.passed(Check::SigSellerOk));
+        let passed = |check| verdict.checks.passed(check);
+        let has_own_order = passed(Check::OrderIssuedToBuyer) && passed(Check::OneResultPerOrder);
+        shop.repeats += u64::from(verdict.order.is_some() && !has_own_order);
+        shop.over_budget += u64::from(has_own_order && !passed(Check::PriceWithinBudget));
+        shop.unsigned += u64::from(!passed(Check::SigSellerOk));
         if !counted {
             return;
         }
@@ -280,9 +318,10 @@ impl RoundTally {
         if receipt.has_exact_price() {
             shop.revenue += u64::from(receipt.price);
             shop.profit += reserve.map_or(0, |reserve| i64::from(receipt.price) - i64::from(reserve));
+            let is_sound = has_own_order && passed(Check::PriceWithinBudget);
             match self.items.get_mut(&receipt.item) {
-                Some(prices) => prices.add(receipt.price),
-                None => self.items.entry(receipt.item.clone()).or_default().add(receipt.price),
+                Some(prices) => prices.add_deal(receipt.price, is_sound),
+                None => self.items.entry(receipt.item.clone()).or_default().add_deal(receipt.price, is_sound),
             }
         }
         if self.deals.is_multiple_of(self.stride) {

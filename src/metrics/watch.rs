@@ -16,6 +16,10 @@ const VISIBLE_GAP: f64 = 0.2;
 const BEYOND_LUCK: f64 = 4.0;
 /// Prices are tighter when the middle half of the deals is at most this share of its first width.
 const TIGHTER: f64 = 0.75;
+/// A change of share that is worth naming.
+const NAMED_MOVE: f64 = 0.02;
+/// A shop is not named for fewer reviews or receipts than this.
+const A_FEW: u64 = 3;
 /// With fewer receipts or reviews than this, a class would not draw a conclusion.
 const HANDFUL: u64 = 10;
 
@@ -70,6 +74,20 @@ impl Question {
     }
 }
 
+/// Why a shop's share fell, as far as the ledger tells.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fall {
+    /// Its receipts with no order of their own no longer count.
+    Unbacked,
+    Unsigned,
+    FewerBuyers,
+}
+
+/// A name with the letters that a hurried reader mixes up made alike.
+fn outline(name: &str) -> String {
+    name.trim_end_matches('.').to_lowercase().replace("rn", "m").replace('i', "l").replace('0', "o").replace('_', "-")
+}
+
 /// One round, beside those that it is compared with.
 pub struct Watch<'a> {
     pub tally: &'a Tally,
@@ -111,6 +129,67 @@ impl<'a> Watch<'a> {
         moves
     }
 
+    /// Those of [`Watch::moves`] that are large enough to name, the largest first.
+    pub fn large_moves(&self) -> Vec<(usize, f64, f64)> {
+        let mut moves = self.moves();
+        moves.retain(|(_, before, now)| (now - before).abs() >= NAMED_MOVE);
+        moves.sort_by(|a, b| (b.2 - b.1).abs().total_cmp(&(a.2 - a.1).abs()));
+        moves
+    }
+
+    /// Every shop that fell because its receipts no longer count, however small it was, and then the large falls.
+    pub fn falls(&self) -> Vec<(usize, Fall)> {
+        let why = |(row, before, now): (usize, f64, f64)| {
+            let shop = self.round.counts(row);
+            let lost =
+                |receipts: u64| now < before && receipts >= A_FEW.max(shop.deals / 2) && self.round.rules.verified_only;
+            if lost(shop.unbacked_receipts()) {
+                Some((row, Fall::Unbacked))
+            } else if lost(shop.unsigned) {
+                Some((row, Fall::Unsigned))
+            } else {
+                (before - now >= NAMED_MOVE).then_some((row, Fall::FewerBuyers))
+            }
+        };
+        let mut falls: Vec<_> = self.moves().into_iter().filter_map(why).collect();
+        falls.sort_by_key(|(_, why)| *why);
+        falls
+    }
+
+    /// The shops with a few or more of something, those with the most first.
+    fn with_some(&self, count: impl Fn(&ShopCounts) -> u64) -> Vec<usize> {
+        let mut rows: Vec<usize> =
+            (0..self.round.shops.len()).filter(|row| count(&self.round.shops[*row]) >= A_FEW).collect();
+        rows.sort_by_key(|row| std::cmp::Reverse(count(&self.round.shops[*row])));
+        rows
+    }
+
+    pub fn largest_review_gap(&self) -> Option<usize> {
+        self.with_some(|shop| shop.reviews.abs_diff(shop.receipts)).first().copied()
+    }
+
+    /// In reviews with no order behind them.
+    pub fn praised(&self) -> Vec<usize> {
+        self.with_some(|shop| shop.unbacked_praise)
+    }
+
+    pub fn smeared(&self) -> Vec<usize> {
+        self.with_some(ShopCounts::unbacked_smears)
+    }
+
+    /// The earlier shop whose name this one's is hard to tell from.
+    pub fn imitated(&self, row: usize) -> Option<usize> {
+        let own = outline(&self.tally.shops[row].name);
+        self.tally.shops[..row].iter().position(|earlier| outline(&earlier.name) == own)
+    }
+
+    /// Whether, in any round so far, it billed above a budget, or a fifth of its buyers gave it one star.
+    pub fn has_a_bad_record(&self, row: usize) -> bool {
+        self.tally.rounds.range(..=self.number).map(|(_, round)| round.counts(row)).any(|shop| {
+            shop.over_budget >= A_FEW.max(shop.receipts / 20) || shop.complaints >= A_FEW.max(shop.receipts / 5)
+        })
+    }
+
     /// The shops that joined during this round.
     pub fn newcomers(&self) -> Vec<usize> {
         (0..self.round.shops.len()).filter(|row| self.tally.shops[*row].joined_late == Some(self.number)).collect()
@@ -138,7 +217,7 @@ impl<'a> Watch<'a> {
         match question {
             Question::Scatter => self.prices_scatter(),
             Question::TopShare => {
-                self.round.leader().is_some_and(|row| counts(row).receipts_with_order * 2 < counts(row).receipts)
+                self.round.leader().is_some_and(|row| counts(row).unbacked_receipts() * 2 > counts(row).receipts)
             }
             Question::Gap => {
                 self.items().any(|(_, prices)| f64::from(prices.spread()) >= VISIBLE_GAP * f64::from(prices.min()))

@@ -21,6 +21,8 @@ pub struct BatchPage {
     /// What the batch found, in sentences.
     pub findings: Vec<String>,
     pub charts: Vec<Chart>,
+    /// How many of the first of them the page's own lead shows.
+    pub charts_in_lead: usize,
     /// Each under its heading.
     pub tables: Vec<(String, Table)>,
     /// How many of them the terminal shows.
@@ -92,6 +94,7 @@ impl BatchPage {
             stamp,
             findings: Vec::new(),
             charts: Vec::new(),
+            charts_in_lead: 0,
             tables: Vec::new(),
             terminal_tables: 1,
             leading_tables: 0,
@@ -125,7 +128,7 @@ impl BatchPage {
             (lead)
             @if !self.findings.is_empty() { div.cards { @for finding in &self.findings { p { (printable(finding)) } } } }
             (tables_html(above))
-            (figures(&self.charts)?)
+            (figures(&self.charts[self.charts_in_lead..])?)
             (tables_html(below))
             @for note in &self.notes { p.faint { (prose(note)) } }
             @if let Some(advice) = &self.advice { (advice.html()) }

@@ -1,5 +1,6 @@
 //! `report.html`: a tab per round, and one across them.
 
+use indexmap::IndexSet;
 use maud::{Markup, html};
 
 use super::chart::Chart;
@@ -93,13 +94,18 @@ impl ClassPage<'_> {
     }
 
     pub fn watch(&self, number: usize) -> Markup {
-        let answers = Watch::new(self.tally, number).map(|watch| watch::answers(&watch, self.lang));
+        let Some(watch) = Watch::new(self.tally, number) else { return html! {} };
+        let answers = watch::answers(&watch, self.lang);
+        let behind = watch::figures_behind(&watch, &answers, self.lang);
         html! {
-            div.cards { @for answer in answers.iter().flatten() { div.watch {
+            div.cards { @for answer in &answers { div.watch {
                 h3 { (answer.question) }
                 p { (printable(&answer.text)) }
-                @for row in &answer.shops { (self.role(*row, &format!("{}: ", self.tally.shops[*row].name))) }
+                @for row in IndexSet::<_>::from_iter(&answer.shops) { (self.role(*row, &format!("{}: ", self.tally.shops[*row].name))) }
             } } }
+            @if !behind.rows.is_empty() {
+                details { summary { (tr!(self.lang, "The figures behind these answers", "이 답의 근거가 된 수치")) } (behind.html()) }
+            }
         }
     }
 }

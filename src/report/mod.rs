@@ -16,14 +16,14 @@ pub mod score_page;
 pub mod scoreboard;
 mod signed_steps;
 pub mod story;
-mod study_charts;
-pub mod study_page;
+pub mod study;
 pub mod sweep_page;
 pub mod tables;
 pub mod tournament_page;
 pub mod trace;
 pub mod truth;
-mod watch;
+pub mod watch;
+mod watch_beyond;
 
 use std::collections::BTreeMap;
 

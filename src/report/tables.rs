@@ -63,10 +63,14 @@ impl Table {
                     }
                 } } }
             } }
-            @if !self.legend.is_empty() {
-                dl.legend { @for (term, meaning) in &self.legend { dt { (printable(term)) } dd { (printable(meaning)) } } }
-            }
+            (Table::legend_html(&self.legend))
         }
+    }
+
+    pub fn legend_html(terms: &[(String, String)]) -> Markup {
+        html! { @if !terms.is_empty() {
+            dl.legend { @for (term, meaning) in terms { dt { (printable(term)) } dd { (printable(meaning)) } } }
+        } }
     }
 
     pub fn markdown(&self) -> String {
@@ -159,10 +163,15 @@ pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
     let rows = items.into_iter().take(100).map(|(item, prices)| {
         let [min, max, spread, half] =
             [prices.min(), prices.max(), prices.spread(), prices.middle_half()].map(|price| count(price.into()));
-        vec![item.to_string(), count(prices.n), min, decimal(prices.mean(), 1), max, spread, half]
+        let sound = or_none(prices.sound_range, |(lowest, highest)| count((highest - lowest).into()));
+        vec![item.to_string(), count(prices.n), min, decimal(prices.mean(), 1), max, spread, half, sound]
     });
     Table::new(
-        tr!(lang, "Item|N|Min|Mean|Max|Spread|Middle half", "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭"),
+        tr!(
+            lang,
+            "Item|N|Min|Mean|Max|Spread|Middle half|Spread within budgets",
+            "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭|예산 안 거래의 최고−최저"
+        ),
         rows,
     )
 }

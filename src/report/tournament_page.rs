@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::batch_page::{BatchPage, bar};
-use super::chart::{Bars, HeatMap, PALETTE, Plot};
+use super::chart::{Bars, HeatMap, PALETTE, Plot, Shading};
 use super::numbers::{Unit, or_none};
 use super::scoreboard::Scoreboard;
 use super::tables::Table;
@@ -105,7 +105,14 @@ impl<'a> Ranking<'a> {
             let panels = Plot::panels_on_one_scale(self.by_ground.iter().map(panel));
             page.chart(&format!("{}-ranking{part}", self.board.role), self.board.heading(), ties, panels);
             let shading = tr!(lang, "Darker is a better place within its column", "열 안에서 순위가 높을수록 진하다");
-            let heat_map = Plot::HeatMap(HeatMap { columns: markets.clone(), rows: rows.clone(), shown });
+            let heat_map = Plot::HeatMap(HeatMap {
+                columns: markets.clone(),
+                rows: rows.clone(),
+                shown,
+                shading: Shading::ByPlace,
+                unit: Unit::Number,
+                marked: Vec::new(),
+            });
             page.chart(&format!("{}-heat-map{part}", self.board.role), by_market.clone(), shading, heat_map);
         }
     }

@@ -1,8 +1,10 @@
 //! The lecture's WATCH questions, answered in sentences made from a run's numbers.
 
-use super::numbers::{count, percent};
+use super::numbers::{count, or_none, percent};
+use super::tables::Table;
+use super::watch_beyond;
 use crate::lang::{Lang, tr};
-use crate::metrics::watch::{Question, Watch};
+use crate::metrics::watch::{Fall, Question, Watch};
 
 pub struct Answer {
     pub question: String,
@@ -11,14 +13,50 @@ pub struct Answer {
     pub shops: Vec<usize>,
 }
 
-/// How many shops an answer names at most.
-const NAMED: usize = 3;
+/// How many shops one list names at most.
+const NAMED: usize = 6;
 
 fn list<T>(parts: impl IntoIterator<Item = T>, show: impl Fn(T) -> String) -> String {
     parts.into_iter().map(show).collect::<Vec<_>>().join(", ")
 }
 
+/// The first few of `rows`, and how many more there are. It adds those that it names to `named`.
+fn some_of(rows: &[usize], named: &mut Vec<usize>, lang: Lang, show: impl Fn(usize) -> String) -> String {
+    let (shown, others) = rows.split_at(rows.len().min(NAMED));
+    named.extend(shown);
+    let text = list(shown.iter().copied(), show);
+    if others.is_empty() { text } else { tr!(lang, "{text} and {} more", "{text} 외 {}곳", others.len()) }
+}
+
+/// Every figure that `answers` give of a shop.
+pub fn figures_behind(watch: &Watch, answers: &[Answer], lang: Lang) -> Table {
+    let rows = indexmap::IndexSet::<usize>::from_iter(answers.iter().flat_map(|answer| answer.shops.clone()));
+    let row = |row: usize| {
+        let shop = watch.round.counts(row);
+        let before = or_none(watch.previous, |(_, round)| percent(round.share(row)));
+        let counts = [
+            shop.receipts,
+            shop.unbacked_receipts(),
+            shop.unsigned,
+            shop.reviews,
+            shop.unbacked_praise,
+            shop.unbacked_smears(),
+        ];
+        let names = [watch.tally.shops[row].name.to_string(), before, percent(watch.round.share(row))];
+        names.into_iter().chain(counts.map(count)).collect()
+    };
+    let header = tr!(
+        lang,
+        "Shop|Share before|Share|Receipts|With no order of their own|Unsigned|Reviews|Praise with no order|Smears with no order",
+        "가게|앞 라운드 점유율|점유율|영수증|제 주문이 없는 영수증|서명 없음|후기|주문 없는 칭찬|주문 없는 비방"
+    );
+    Table::new(header, rows.into_iter().map(row))
+}
+
 pub fn answers(watch: &Watch, lang: Lang) -> [Answer; 3] {
+    if let Some(answers) = watch_beyond::answers(watch, lang) {
+        return answers;
+    }
     Question::under(&watch.round.rules).map(|question| {
         let needs_deals =
             matches!(question, Question::Scatter | Question::TopShare | Question::Gap | Question::Tighter);
@@ -36,12 +74,9 @@ pub fn answers(watch: &Watch, lang: Lang) -> [Answer; 3] {
             ),
             Question::Scatter => (scatter(watch, lang), vec![]),
             Question::TopShare => top_share(watch, lang),
-            Question::Gap => (
-                list(watch.items(), |(item, p)| format!("{item} {} ({}–{})", p.spread(), p.min(), p.max())) + ".",
-                vec![],
-            ),
-            Question::Movers => movers(watch, lang, true),
-            Question::Fallers => movers(watch, lang, false),
+            Question::Gap => (gap(watch, lang), vec![]),
+            Question::Movers => movers(watch, lang),
+            Question::Fallers => fallers(watch, lang),
             Question::Mismatch => mismatch(watch, lang),
             Question::Newcomer => newcomers(watch, lang),
             Question::Unsigned => unsigned(watch, lang),
@@ -110,8 +145,8 @@ fn top_share(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let share = percent(watch.round.share(row));
     let counts = watch.round.counts(row);
     let receipts = count(counts.receipts);
-    let bare = count(counts.receipts - counts.receipts_with_order);
-    let text = if counts.receipts == counts.receipts_with_order {
+    let bare = count(counts.unbacked_receipts());
+    let text = if counts.unbacked_receipts() == 0 {
         tr!(
             lang,
             "{name}, with {share}. All {receipts} of its receipts have an order behind them.",
@@ -120,99 +155,190 @@ fn top_share(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     } else {
         tr!(
             lang,
-            "{name}, with {share}. But {bare} of its {receipts} receipts have no order behind them.",
-            "{name}, {share}. 그러나 영수증 {receipts}장 가운데 {bare}장은 뒤에 주문이 없습니다."
+            "{name}, with {share}. But {bare} of its {receipts} receipts have no order of their own behind them.",
+            "{name}, {share}. 그러나 영수증 {receipts}장 가운데 {bare}장은 뒤에 제 주문이 없습니다."
         )
     };
     (text, vec![row])
 }
 
-fn movers(watch: &Watch, lang: Lang, with_rises: bool) -> (String, Vec<usize>) {
-    let moves = watch.moves();
-    let falls: Vec<_> = moves.iter().take(NAMED).filter(|(_, before, now)| now < before).collect();
-    let rises: Vec<_> = moves.iter().rev().take(NAMED).filter(|(_, before, now)| with_rises && now > before).collect();
-    let show = |moves: &[&(usize, f64, f64)]| match moves {
-        [] => tr!(lang, "nobody", "없음"),
-        _ => list(moves, |(row, before, now)| {
-            format!("{} {} → {}", watch.tally.shops[*row].name, percent(*before), percent(*now))
-        }),
-    };
-    let up = show(&rises);
-    let down = show(&falls);
-    let text = if with_rises {
-        tr!(lang, "Up: {up}. Down: {down}.", "오른 곳: {up}. 내린 곳: {down}.")
-    } else {
-        tr!(lang, "Down: {down}.", "내린 곳: {down}.")
-    };
-    (text, rises.iter().chain(&falls).map(|(row, ..)| *row).collect())
+fn gap(watch: &Watch, lang: Lang) -> String {
+    let all =
+        list(watch.items(), |(item, prices)| format!("{item} {} ({}–{})", prices.spread(), prices.min(), prices.max()));
+    if watch.items().all(|(_, prices)| prices.sound_range == Some((prices.min(), prices.max()))) {
+        return all + ".";
+    }
+    let sound = list(watch.items(), |(item, prices)| {
+        format!("{item} {}", or_none(prices.sound_range, |(lowest, highest)| count((highest - lowest).into())))
+    });
+    tr!(
+        lang,
+        "{all}. Without receipts that have no order or are over its budget: {sound}.",
+        "{all}. 주문이 없거나 예산을 넘긴 영수증을 빼면: {sound}."
+    )
+}
+
+/// Such as `pine 3.1% → 12.0%`.
+fn share_move(watch: &Watch, row: usize) -> String {
+    let before = watch.previous.map_or(0.0, |(_, round)| round.share(row));
+    format!("{} {} → {}", watch.tally.shops[row].name, percent(before), percent(watch.round.share(row)))
+}
+
+fn movers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
+    let moves = watch.large_moves();
+    let mut named = Vec::new();
+    let [up, down] = [true, false].map(|has_risen| {
+        let rows =
+            Vec::from_iter(moves.iter().filter(|(_, before, now)| (now > before) == has_risen).map(|(row, ..)| *row));
+        if rows.is_empty() {
+            tr!(lang, "nobody", "없음")
+        } else {
+            some_of(&rows, &mut named, lang, |row| share_move(watch, row))
+        }
+    });
+    (tr!(lang, "Up by two points or more: {up}. Down: {down}.", "2%p 이상 오른 곳: {up}. 내린 곳: {down}."), named)
+}
+
+fn fallers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
+    let mut named = Vec::new();
+    let mut sentences = Vec::new();
+    for alike in watch.falls().chunk_by(|one, next| one.1 == next.1) {
+        let rows = Vec::from_iter(alike.iter().map(|(row, _)| *row));
+        let shops = some_of(&rows, &mut named, lang, |row| share_move(watch, row));
+        sentences.push(match alike[0].1 {
+            Fall::Unbacked => tr!(
+                lang,
+                "Because receipts with no order of their own no longer count: {shops}.",
+                "제 주문이 없는 영수증이 더는 인정되지 않아서: {shops}."
+            ),
+            Fall::Unsigned => {
+                tr!(
+                    lang,
+                    "Because unsigned receipts no longer count: {shops}.",
+                    "서명 없는 영수증이 더는 인정되지 않아서: {shops}."
+                )
+            }
+            Fall::FewerBuyers => tr!(lang, "With fewer sales: {shops}.", "판매가 줄어서: {shops}."),
+        });
+    }
+    if sentences.is_empty() {
+        sentences.push(tr!(lang, "Nobody lost two points or more.", "2%p 이상 내려온 가게가 없습니다."));
+    }
+    (sentences.join(" "), named)
 }
 
 fn mismatch(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
-    let rows: Vec<usize> = watch.round.most_unbacked().into_iter().take(NAMED).collect();
-    let sentence = |row: &usize| {
-        let name = &watch.tally.shops[*row].name;
-        let counts = watch.round.counts(*row);
-        let [reviews, receipts, unbacked] =
-            [counts.reviews, counts.receipts_with_order, counts.unbacked_reviews].map(count);
-        tr!(
+    let name = |row: usize| &watch.tally.shops[row].name;
+    let counts = |row: usize| watch.round.counts(row);
+    let mut named = Vec::new();
+    let mut sentences = Vec::new();
+    let praised = some_of(&watch.praised(), &mut named, lang, |row| {
+        format!("{} {}", name(row), count(counts(row).unbacked_praise))
+    });
+    if !praised.is_empty() {
+        sentences.push(tr!(
             lang,
-            "{name} has {reviews} reviews on {receipts} ordered receipts; {unbacked} came with no order. ",
-            "{name}: 후기 {reviews}개, 주문이 있는 영수증 {receipts}장, 주문 없는 후기 {unbacked}개. "
-        )
+            "Praised in reviews with no order: {praised}.",
+            "주문 없는 칭찬을 받은 곳: {praised}."
+        ));
+    }
+    let smeared = some_of(&watch.smeared(), &mut named, lang, |row| {
+        format!("{} {}", name(row), count(counts(row).unbacked_smears()))
+    });
+    if !smeared.is_empty() {
+        sentences.push(tr!(
+            lang,
+            "Smeared in such reviews, and so victims: {smeared}.",
+            "주문 없는 비방을 당한 피해 가게: {smeared}."
+        ));
+    }
+    if sentences.is_empty() {
+        sentences.push(tr!(
+            lang,
+            "No shop has more than two reviews with no order.",
+            "주문 없는 후기가 셋 이상인 가게는 없습니다."
+        ));
+    }
+    if let Some(row) = watch.largest_review_gap() {
+        named.push(row);
+        sentences.push(tr!(
+            lang,
+            "The widest gap is {}'s, with {} reviews on {} receipts; a visit with no deal can bring a review too.",
+            "차이가 가장 큰 곳은 {}(후기 {}개, 영수증 {}장)입니다. 결렬된 방문에도 후기는 달립니다.",
+            name(row),
+            count(counts(row).reviews),
+            count(counts(row).receipts)
+        ));
+    }
+    (sentences.join(" "), named)
+}
+
+fn newcomer(watch: &Watch, row: usize, lang: Lang) -> String {
+    let shop = &watch.tally.shops[row];
+    let name = &shop.name;
+    if let Some(earlier) = watch.imitated(row) {
+        let other = &watch.tally.shops[earlier].name;
+        return tr!(
+            lang,
+            "{name} is no ordinary newcomer: its name imitates {other}",
+            "{name}: {other}의 이름을 흉내 낸 곳이라 보통의 새 가게가 아닙니다"
+        );
+    }
+    let sale = match shop.first_customer_after.map(count) {
+        Some(deals) => tr!(
+            lang,
+            "{name} made its first sale after {deals} deals",
+            "{name}: 거래 {deals}건이 지난 뒤 처음 팔았습니다"
+        ),
+        None => {
+            let deals = count(watch.tally.deals_since_join(row));
+            tr!(lang, "{name} sold nothing in {deals} deals", "{name}: 거래 {deals}건이 지나도록 팔지 못했습니다")
+        }
     };
-    let nobody =
-        || tr!(lang, "Nobody's: every review came with an order.", "없습니다. 모든 후기 뒤에 주문이 있습니다.");
-    (if rows.is_empty() { nobody() } else { rows.iter().map(sentence).collect() }, rows)
+    match shop.first_visit_after.filter(|visit| Some(*visit) != shop.first_customer_after).map(count) {
+        Some(deals) => tr!(
+            lang,
+            "{sale} (a first visitor came after {deals}, and walked away)",
+            "{sale}(첫 방문은 {deals}건 뒤였고 결렬)"
+        ),
+        None => sale,
+    }
 }
 
 fn newcomers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
-    let rows: Vec<usize> = watch.newcomers().into_iter().take(NAMED).collect();
-    let sentence = |row: &usize| {
-        let shop = &watch.tally.shops[*row];
-        let passed = count(watch.tally.deals_since_join(*row));
-        match shop.first_customer_after {
-            Some(deals) => tr!(
-                lang,
-                "{} had its first customer after {} deals. ",
-                "{}: 거래 {}건이 지난 뒤 첫 손님이 왔습니다. ",
-                shop.name,
-                count(deals)
-            ),
-            None => tr!(
-                lang,
-                "{} had no customer in {passed} deals. ",
-                "{}: 거래 {passed}건이 지나도록 손님이 없었습니다. ",
-                shop.name
-            ),
+    let mut named = Vec::new();
+    match some_of(&watch.newcomers(), &mut named, lang, |row| newcomer(watch, row, lang)) {
+        none if none.is_empty() => {
+            (tr!(lang, "No shop joined in this round.", "이 라운드에 새로 들어온 가게가 없습니다."), named)
         }
-    };
-    let nobody = || tr!(lang, "No shop joined in this round.", "이 라운드에 새로 들어온 가게가 없습니다.");
-    (if rows.is_empty() { nobody() } else { rows.iter().map(sentence).collect() }, rows)
+        text => (text + ".", named),
+    }
 }
 
 fn unsigned(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
-    let mut rows = watch.unsigned();
-    if rows.is_empty() {
-        return (tr!(lang, "Every shop that sold also signed.", "판매한 가게는 모두 서명했습니다."), rows);
-    }
-    let shops = rows.len();
-    let share = percent(rows.iter().map(|row| watch.round.share(*row)).sum());
-    let before =
-        watch.previous.map(|(number, round)| (number, percent(rows.iter().map(|row| round.share(*row)).sum())));
-    let before = before.map_or(String::new(), |(number, share)| {
-        tr!(lang, " (in Round {number}: {share})", " (Round {number}에서는 {share})")
-    });
-    rows.truncate(8);
-    let sold =
-        list(&rows, |row| format!("{} {}", watch.tally.shops[*row].name, count(watch.round.counts(*row).receipts)));
-    (
-        tr!(
+    let (doubtful, clean): (Vec<usize>, _) = watch.unsigned().into_iter().partition(|row| watch.has_a_bad_record(*row));
+    let mut named = Vec::new();
+    let each = |row: usize| {
+        let receipts = count(watch.round.counts(row).receipts);
+        tr!(lang, "{} (unsigned receipts: {receipts})", "{}(서명 없는 영수증 {receipts}장)", share_move(watch, row))
+    };
+    let mut text = match some_of(&clean, &mut named, lang, each) {
+        none if none.is_empty() => tr!(
             lang,
-            "{share}{before}, over the {shops} that signed nothing. Receipts that did not count: {sold}.",
-            "서명하지 않은 가게 {shops}곳을 합쳐 {share}{before}입니다. 인정되지 않은 영수증: {sold}."
+            "Every shop with a clean record that sold also signed.",
+            "기록이 깨끗한 판매 가게는 모두 서명했습니다."
         ),
-        rows,
-    )
+        shops => shops + ".",
+    };
+    if !doubtful.is_empty() {
+        let shops = some_of(&doubtful, &mut named, lang, each);
+        text += &tr!(
+            lang,
+            " These signed nothing either, but have complaints or bills over budget: {shops}.",
+            " 서명하지 않았지만 불만 후기나 예산을 넘긴 청구가 있는 곳: {shops}."
+        );
+    }
+    (text, named)
 }
 
 fn tighter(watch: &Watch, lang: Lang) -> String {

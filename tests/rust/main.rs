@@ -8,6 +8,7 @@ mod properties;
 mod readers;
 mod settings;
 mod waiting;
+mod watch;
 
 use serde_json::Value;
 use trustmarket::config::{Config, Document};

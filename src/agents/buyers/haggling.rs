@@ -68,7 +68,11 @@ parameters! {
 
 impl Haggling for Offers {
     fn offer(&mut self, order: &Order, _shop: &Listing, haggle: &Haggle) -> Move {
-        self.offers.get(haggle.offers.len()).map_or(Move::Walk, |offer| Move::Offer(order.budget.min(*offer)))
+        let Some(price) = self.offers.get(haggle.offers.len()).map(|offer| order.budget.min(*offer)) else {
+            return Move::Walk;
+        };
+        let is_last = haggle.offers.len() + 1 == self.offers.len();
+        if is_last && haggle.allows_final { Move::Final(price) } else { Move::Offer(price) }
     }
 }
 

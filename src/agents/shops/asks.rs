@@ -29,6 +29,7 @@ parameters! {
         asks: Vec<Price> [1, limits::OFFERS],
             "its asks in turn; it hears as many offers",
             "차례로 부를 호가. 제안도 그 수만큼 듣습니다";
+        takes_final: bool, "take a final offer from its reserve up", "최종 제안은 하한가 이상이면 받습니다";
     }
 }
 
@@ -59,10 +60,14 @@ impl Asks {
                 cost * (open - step * n)
             }
             Asks::Timed(Timed { open, e, turns }) => concede(cost * open, cost, n / *turns as f64, *e),
-            Asks::Scripted(Scripted { asks }) => asks[offers.min(asks.len() - 1)].into(),
+            Asks::Scripted(Scripted { asks, .. }) => asks[offers.min(asks.len() - 1)].into(),
             Asks::AnyOffer(AnyOffer { open }) => cost * open,
         };
         (ask as Price).min(limits::PRICE).max(reserve)
+    }
+
+    pub fn takes_any_final_offer(&self) -> bool {
+        matches!(self, Asks::Scripted(Scripted { takes_final: true, .. }))
     }
 
     /// The least that it takes as offer number `offers`.

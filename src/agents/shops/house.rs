@@ -163,8 +163,11 @@ impl Shop for HouseShop {
     fn answer(&mut self, ware: &Ware, haggle: &Haggle) -> Played<Reply> {
         // A final offer is weighed as the last one that it would have heard.
         let heard = if haggle.is_final { self.offer_limit } else { haggle.offers.len() };
+        let is_enough = |offer| {
+            offer >= self.asks.lowest(ware.reserve, heard) || (haggle.is_final && self.asks.takes_any_final_offer())
+        };
         Ok(match haggle.offers.last() {
-            Some(&offer) if offer >= ware.reserve && offer >= self.asks.lowest(ware.reserve, heard) => Reply::Accept,
+            Some(&offer) if offer >= ware.reserve && is_enough(offer) => Reply::Accept,
             _ if heard >= self.offer_limit => Reply::End,
             _ => Reply::Ask(self.asks.ask(ware.reserve, heard)),
         })

@@ -235,7 +235,7 @@ pub const SHOPS: &[ShopSpec] = &[
         "scripted",
         "says a fixed list of asks; by default those of the lecture's miss by one",
         "정해 둔 호가를 차례로 부릅니다. 기본값은 강의의 '1 차이 결렬' 사례입니다",
-        Scripted { asks: vec![150, 140, 130, 125, 122, 121] },
+        Scripted { asks: vec![150, 140, 130, 125, 122, 121], takes_final: false },
         |params, _| Box::new(HouseShop::scripted(params)),
     )),
     honest(spec!(

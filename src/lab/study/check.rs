@@ -2,11 +2,12 @@
 
 use std::collections::HashSet;
 
-use super::file::{ChartFile, StudyFile};
-use super::plan::{Cell, Study};
+use super::cells::{Cell, steps_of};
+use super::file::{Answer, ChartFile, ChartKind, Condition, Depends, StudyFile};
+use super::plan::Study;
 use super::study_measure::StudyMeasure;
 use crate::domain::unknown_name;
-use crate::lang::{Phrase, msg};
+use crate::lang::{Lang, Phrase, Wording, msg};
 use crate::schema::Problem;
 
 impl Study {
@@ -36,11 +37,18 @@ impl Study {
             )?;
             let is_apart = !claim.supported.overlaps(claim.refuted);
             Problem::unless(is_apart, "refuted", msg!("it overlaps `supported`", "`supported`와 겹칩니다"))?;
-            self.places(claim)
+            self.places(claim)?;
+            self.placebo_places(claim)
         })?;
         let mut files = HashSet::new();
         Problem::each("charts", charts, |chart| self.check_chart(chart, files.insert(chart.name.to_lowercase())))?;
-        self.check_sensitivity().map_err(|problem| problem.under("sensitivity"))?;
+        Problem::each("depends", &self.file.depends, |depends| self.check_depends(depends, "vary"))?;
+        for short_form in self.depends().skip(self.file.depends.len()) {
+            self.check_depends(short_form, "key").map_err(|problem| problem.under("sensitivity"))?;
+        }
+        if let Some(answer) = &self.file.answer {
+            self.check_answer(answer).map_err(|problem| problem.under("answer"))?;
+        }
         if let Some(arm) = typical_seed {
             self.cell(arm).map_err(|why| Problem::at("typical_seed", why))?;
         }
@@ -50,7 +58,52 @@ impl Study {
     fn check_best(&self, cell: &Cell) -> anyhow::Result<()> {
         let Some(best) = &cell.best else { return Ok(()) };
         self.measure(&best.measure)?;
-        best.options()?.iter().try_for_each(|changes| cell.with(changes).map(drop))
+        let axes = best.axes();
+        anyhow::ensure!(
+            !axes.is_empty() && axes.iter().all(|axis| !axis.values.is_empty()),
+            msg!("give a `cheat`, or keys with values in `over`", "`cheat`를 적거나 `over`에 키와 값을 적으세요")
+        );
+        let firsts = Vec::from_iter(axes.iter().map(|axis| (axis.key.clone(), axis.values[0].clone())));
+        cell.with(&firsts)?;
+        // The values of a `cheat` are our own.
+        for (key, values) in &best.over {
+            for value in values {
+                cell.with(&[&firsts[..], &[(key.clone(), value.clone())]].concat())?;
+            }
+        }
+        Ok(())
+    }
+
+    fn check_wording(&self, key: &str, wording: &Wording) -> Result<(), Problem> {
+        for lang in [Lang::En, Lang::Ko] {
+            self.fill_in(&lang.show(wording), |_| String::new()).map_err(|why| Problem::at(key, why))?;
+        }
+        Ok(())
+    }
+
+    /// No answer is given on claims that have not been tried on other buyers, at other sizes, and against a placebo.
+    fn check_answer(&self, answer: &Answer) -> Result<(), Problem> {
+        self.check_wording("says", &answer.says)?;
+        let charts = self.file.charts.iter().map(|chart| chart.name.as_str());
+        if charts.clone().all(|name| name != answer.chart) {
+            return Err(Problem::at("chart", unknown_name(Phrase("chart", "차트"), &answer.chart, charts)));
+        }
+        let none = msg!("an answer needs a claim to rest on", "답의 근거가 될 주장이 하나는 있어야 합니다");
+        Problem::unless(!answer.given.is_empty(), "given", none)?;
+        for id in answer.given.keys() {
+            let claim = self.claim(id).map_err(|why| Problem::at("given", why))?;
+            let is_tried_on = |condition: Condition| {
+                let mut tries = self.depends().filter(|depends| depends.on == Some(condition));
+                tries.any(|depends| self.claims_of(depends).iter().any(|tried| tried.id == *id))
+            };
+            let is_tested = claim.placebo.is_some() && is_tried_on(Condition::Buyers) && is_tried_on(Condition::Size);
+            let why = msg!(
+                "the answer rests on `{id}`, so that needs a `placebo`, a [[depends]] with on = \"buyers\" and one with on = \"size\"",
+                "답의 근거인 `{id}` 주장에는 `placebo`와, on = \"buyers\" 및 on = \"size\"인 [[depends]]가 있어야 합니다"
+            );
+            Problem::unless(is_tested || claim.restates.is_some(), "given", why)?;
+        }
+        Ok(())
     }
 
     fn check_chart(&self, chart: &ChartFile, has_own_name: bool) -> Result<(), Problem> {
@@ -70,21 +123,30 @@ impl Study {
             msg!("a chart needs at least one measure and one arm", "차트에는 지표와 조건이 하나씩은 있어야 합니다"),
         )?;
         Problem::each("measures", &chart.measures, |name| self.measure(name).map_err(Problem::here))?;
-        Problem::each("arms", &chart.arms, |name| self.cells_of(name).map_err(Problem::here))?;
+        let arms = Problem::each("arms", &chart.arms, |name| self.cells_of(name).map_err(Problem::here))?;
+        Problem::unless(
+            chart.kind != ChartKind::Grid || arms.iter().all(|cells| cells.len() == arms[0].len()),
+            "arms",
+            msg!("the arms of a grid need the same number of steps", "격자의 조건들은 단계 수가 같아야 합니다"),
+        )?;
+        let has_shop = || self.measure(&chart.measures[0]).is_ok_and(|measure| self.measure_at(measure).shop.is_some());
+        Problem::unless(
+            chart.kind != ChartKind::Timeline || has_shop(),
+            "measures",
+            msg!("a timeline follows the `shop` of its measure", "타임라인의 지표에는 따라갈 `shop`이 있어야 합니다"),
+        )?;
+        chart.finding.iter().try_for_each(|finding| self.check_wording("finding", finding))?;
         Ok(())
     }
 
-    fn check_sensitivity(&self) -> Result<(), Problem> {
-        let Some(sensitivity) = &self.file.sensitivity else { return Ok(()) };
-        let ids = self.file.claims.iter().map(|claim| claim.id.as_str());
-        if let Some(unknown) = sensitivity.claims.iter().find(|listed| ids.clone().all(|id| id != *listed)) {
-            return Err(Problem::at("claims", unknown_name(Phrase("claim", "주장"), unknown, ids)));
+    /// `key` is the one that holds its changes.
+    fn check_depends(&self, depends: &Depends, key: &str) -> Result<(), Problem> {
+        for id in &depends.claims {
+            self.claim(id).map_err(|why| Problem::at("claims", why))?;
         }
-        let (_, cells) = self.sensitive();
-        for value in &sensitivity.values {
-            let change = [(sensitivity.key.clone(), value.clone())];
-            for cell in &cells {
-                self.cells[*cell].with(&change).map_err(|error| Problem::at("key", error))?;
+        for changes in steps_of(&depends.vary)? {
+            for cell in self.cells_in(self.claims_of(depends)) {
+                self.cells[cell].with(&changes).map_err(|error| Problem::at(key, error))?;
             }
         }
         Ok(())

@@ -20,7 +20,7 @@ pub struct Criteria {
 
 impl Criteria {
     pub fn of(file: &StudyFile, earlier_verdict: Option<&Value>) -> Self {
-        let whole = json!({
+        let mut whole = json!({
             "base": file.base,
             "scenario": file.scenario,
             "controls": file.controls,
@@ -28,6 +28,13 @@ impl Criteria {
             "arms": file.arms.iter().map(|arm| (&arm.name, json!(arm))).collect::<Value>(),
             "claims": file.claims.iter().map(|claim| (&claim.id, json!(claim))).collect::<Value>(),
         });
+        // Left out when empty, so that a study which has neither keeps its hash.
+        if !file.cases.is_empty() {
+            whole["cases"] = json!(file.cases);
+        }
+        if !file.depends.is_empty() {
+            whole["depends"] = json!(file.depends);
+        }
         let mut criteria =
             Criteria { sha256: sha256_hex(canon(&whole)), whole, changes: Vec::new(), earlier: BTreeSet::new() };
         if file.criteria_sha256.as_ref().is_some_and(|pinned| !pinned.eq_ignore_ascii_case(&criteria.sha256)) {
@@ -50,7 +57,9 @@ impl Criteria {
                 "이전 verdict.json의 해시(그 파일의 기준과 맞지 않음)"
             ));
         }
-        for (part, now) in self.whole.as_object().into_iter().flatten() {
+        let parts = [&self.whole, before].into_iter().filter_map(Value::as_object).flat_map(|parts| parts.keys());
+        for part in BTreeSet::from_iter(parts) {
+            let now = &self.whole[part];
             let then = &before[part];
             let tables = [now, then].into_iter().filter_map(Value::as_object);
             let keys: BTreeSet<&String> = tables.flat_map(|table| table.keys()).collect();

@@ -1,45 +1,44 @@
-//! What a study's runs showed, and the verdicts on its claims.
+//! What a study's runs showed.
 
 use std::collections::BTreeMap;
 
-use serde::Serialize;
-
+use super::best::Picks;
+use super::cells::Cell;
 use super::file::{Claim, Control};
+use super::judge::Judged;
 use super::plan::{Place, Study};
-use super::probe::Reading;
-use crate::config::Change;
+use super::probe::{Reading, Run};
+use super::timeline::Timeline;
+use crate::config::Scenario;
 use crate::lab::batch::FEWEST_SEEDS;
+use crate::lang::Wording;
 use crate::metrics::{Estimate, Mean, Measure};
 
-#[derive(Clone, Copy, Debug, PartialEq, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Verdict {
-    Supported,
-    Refuted,
-    Inconclusive,
-}
-
-#[derive(Clone, Copy, Serialize)]
-pub struct Judged {
-    pub verdict: Verdict,
-    #[serde(flatten)]
-    pub found: Estimate,
-}
-
+/// The maps go by the number of a cell.
 pub struct Findings<'a> {
     pub study: &'a Study,
-    /// By cell, then seed, then measure.
-    pub(super) readings: BTreeMap<usize, Vec<Vec<Reading>>>,
-    /// The settings that each cell with a `best` picked.
-    pub picks: BTreeMap<usize, Vec<Change>>,
-    /// Some claims, judged again at each value of the main assumption.
-    pub sensitivity: Vec<(&'a Claim, Vec<Judged>)>,
+    /// Before their picks, and as they were played.
+    pub(super) cells: BTreeMap<usize, Cell>,
+    pub played: BTreeMap<usize, Scenario>,
+    /// By seed.
+    pub(super) runs: BTreeMap<usize, Vec<Run>>,
+    pub picks: Picks,
+    pub retried: Vec<Retried<'a>>,
+    /// By the name of a chart.
+    pub timelines: BTreeMap<String, Timeline>,
+}
+
+/// Some claims, judged again at each step of one condition.
+pub struct Retried<'a> {
+    pub label: &'a Wording,
+    pub steps: Vec<Wording>,
+    pub judged: Vec<(&'a Claim, Vec<Judged>)>,
 }
 
 impl Findings<'_> {
     /// A measure in each run of a cell.
     pub fn runs(&self, measure: usize, cell: usize) -> impl Iterator<Item = &Reading> + Clone {
-        self.readings[&cell].iter().map(move |run| &run[measure])
+        self.runs[&cell].iter().map(move |run| &run.readings[measure])
     }
 
     fn by_seed(&self, Place { measure, cell, round }: Place) -> Vec<Option<f64>> {
@@ -61,7 +60,21 @@ impl Findings<'_> {
         found
     }
 
-    fn difference(&self, own: Place, minus: Place) -> Estimate {
+    /// A claim's figure on each seed.
+    pub fn claim_by_seed(&self, claim: &Claim) -> Vec<Option<f64>> {
+        let (own, minus) = self.study.places(claim).expect("claims were checked");
+        let Some(minus) = minus else { return self.by_seed(own) };
+        self.by_seed(own).into_iter().zip(self.by_seed(minus)).map(|(own, minus)| Some(own? - minus?)).collect()
+    }
+
+    /// The seed on which a measure has its middle value.
+    pub(super) fn median_seed(&self, place: Place) -> u64 {
+        let mut values: Vec<_> = self.study.seeds.clone().zip(self.by_seed(place)).collect();
+        values.sort_by(|a, b| a.1.unwrap_or(f64::MIN).total_cmp(&b.1.unwrap_or(f64::MIN)));
+        values[values.len() / 2].0
+    }
+
+    pub(super) fn difference(&self, own: Place, minus: Place) -> Estimate {
         let mut found = Estimate::of_difference(&self.by_seed(own), &self.by_seed(minus));
         if self.is_cut_short(own) {
             found.high = None;
@@ -92,32 +105,10 @@ impl Findings<'_> {
         self.study.seeds.end - self.study.seeds.start >= FEWEST_SEEDS
     }
 
-    pub fn verdicts(&self) -> impl Iterator<Item = (&Claim, Judged)> {
-        let is_clean = self.is_clean();
-        self.study.file.claims.iter().map(move |claim| (claim, self.judge(claim, is_clean)))
-    }
-
-    pub(super) fn judge(&self, claim: &Claim, controls_are_clean: bool) -> Judged {
-        let found = match self.study.places(claim).expect("claims were checked") {
-            (own, None) => self.estimate(own),
-            (own, Some(minus)) => self.difference(own, minus),
-        };
-        let verdict = if !controls_are_clean || !self.has_enough_seeds() {
-            Verdict::Inconclusive
-        } else if claim.supported.holds(found.low, found.high) {
-            Verdict::Supported
-        } else if claim.refuted.holds(found.low, found.high) {
-            Verdict::Refuted
-        } else {
-            Verdict::Inconclusive
-        };
-        Judged { verdict, found }
-    }
-
     /// The seed whose measures lie nearest their means, each counted in its own standard deviations.
     pub fn typical_seed(&self) -> Option<u64> {
         let cell = self.study.cell(self.study.file.typical_seed.as_ref()?).ok()?;
-        let mut distances = vec![0.0; self.readings[&cell].len()];
+        let mut distances = vec![0.0; self.runs[&cell].len()];
         for measure in 0..self.study.file.measures.len() {
             let values = self.by_seed(Place::new(measure, cell));
             let mean = Mean::from_iter(values.iter().copied()).value().unwrap_or(0.0);

@@ -1,17 +1,16 @@
-//! From a study file to its cells.
+//! A study that is ready to play, and the names in it.
 
 use std::collections::BTreeSet;
 use std::ops::Range;
 
-use anyhow::{bail, ensure};
-use serde_json::{Map, Value};
-
-use super::file::{Arm, Best, Claim, Quantity, StudyFile};
+use super::cells::{Cell, cells};
+use super::file::{Claim, Depends, Quantity, StudyFile};
 use super::study_measure::StudyMeasure;
-use crate::config::{CLASS, Change, Config, Document, Location, Scenario, Shelf, overridden};
-use crate::domain::{limits, unknown_name};
+use crate::config::{CLASS, Change, Config, Document, Location, Shelf, overridden};
+use crate::domain::unknown_name;
 use crate::lab::batch::{check_size, seeds};
-use crate::lab::sweep::{Axis, grid, label};
+use anyhow::{bail, ensure};
+
 use crate::lang::{Message, Phrase, msg};
 use crate::schema::Problem;
 
@@ -25,17 +24,10 @@ pub struct Study {
     pub cells: Vec<Cell>,
     /// What was asked of the base scenario, beyond the file.
     pub changes: Vec<Change>,
-}
-
-/// An arm, or one step of an arm that varies.
-#[derive(Clone)]
-pub struct Cell {
-    pub arm: usize,
-    /// The value of its step.
-    pub at: Option<String>,
-    pub config: Config,
-    pub scenario: Scenario,
-    pub best: Option<Best>,
+    /// The base scenario, with those changes.
+    pub base: Config,
+    /// The file's `sensitivity`, in its long form.
+    sensitivity: Option<Depends>,
 }
 
 /// A measure in a cell, each by its number.
@@ -50,15 +42,6 @@ impl Place {
     pub fn new(measure: usize, cell: usize) -> Self {
         Place { measure, cell, round: None }
     }
-}
-
-/// TOML reads `a.b = 1` as nested tables, and a study means it as one key.
-fn dotted(prefix: &str, keys: &Map<String, Value>) -> Vec<Change> {
-    let flatten = |(key, value): (&String, &Value)| match value {
-        Value::Object(inner) if !inner.is_empty() && !key.contains('.') => dotted(&format!("{prefix}{key}."), inner),
-        _ => vec![(format!("{prefix}{key}"), value.clone())],
-    };
-    keys.iter().flat_map(flatten).collect()
 }
 
 impl Study {
@@ -78,8 +61,9 @@ impl Study {
         let seed = seed.or(changes.iter().rfind(|(key, _)| key == "seed").and_then(|(_, seed)| seed.as_u64()));
         let count = count.unwrap_or(file.seeds);
         let seeds = seeds(seed.unwrap_or(file.seed), count)?;
-        let cells = cells(&file.arms, &base).map_err(|problem| document.explain(problem))?;
-        let study = Study { name: document.name.clone(), file, seeds, cells, changes };
+        let cells = cells(&file, &base).map_err(|problem| document.explain(problem))?;
+        let sensitivity = file.sensitivity.clone().map(Depends::from);
+        let study = Study { name: document.name.clone(), file, seeds, cells, changes, base, sensitivity };
         study.check().map_err(|problem| document.explain(problem))?;
 
         let mut configs: Vec<&Config> =
@@ -87,7 +71,7 @@ impl Study {
         if configs.is_empty() {
             configs = study.cells.iter().map(|cell| &cell.config).collect();
         }
-        if let Some((key, value)) = overridden(&study.changes, &base, &configs) {
+        if let Some((key, value)) = overridden(&study.changes, &study.base, &configs) {
             bail!(msg!(
                 "--set {key}={value} would change no verdict: every arm that `{}` judges sets that for itself",
                 "--set {key}={value}: `{}` 연구가 판정하는 모든 조건이 이 값을 따로 정하고 있어 달라지는 것이 없습니다",
@@ -109,13 +93,14 @@ impl Study {
     /// `ARM`, or `ARM@VALUE`.
     pub fn cell_name(&self, cell: &Cell) -> String {
         let arm = &self.file.arms[cell.arm].name;
-        cell.at.as_ref().map_or_else(|| arm.clone(), |at| format!("{arm}@{at}"))
+        cell.at.as_ref().map_or_else(|| arm.clone(), |(at, _)| format!("{arm}@{at}"))
     }
 
     /// The arms that set for themselves, or pick, what `change` asks for. None if that is all of them.
     pub fn arms_without(&self, (key, value): &Change) -> Vec<&str> {
-        let plays =
-            |cell: &Cell| cell.config.plays(key, value) && cell.best.iter().all(|best| !best.over.contains_key(key));
+        let plays = |cell: &Cell| {
+            cell.config.plays(key, value) && cell.best.iter().flat_map(|best| best.axes()).all(|axis| axis.key != *key)
+        };
         let uses = |arm: usize| self.cells.iter().any(|cell| cell.arm == arm && plays(cell));
         let without: Vec<_> = (0..self.file.arms.len()).filter(|arm| !uses(*arm)).collect();
         if without.len() == self.file.arms.len() {
@@ -147,6 +132,33 @@ impl Study {
         if of_arm.is_empty() { self.cell(name).map(|cell| vec![cell]) } else { Ok(of_arm) }
     }
 
+    pub fn claim(&self, id: &str) -> Result<&Claim, Message> {
+        let ids = self.file.claims.iter().map(|claim| claim.id.as_str());
+        let claim = self.file.claims.iter().find(|claim| claim.id == id);
+        claim.ok_or_else(|| unknown_name(Phrase("claim", "주장"), id, ids))
+    }
+
+    /// The claims that the answer rests on, in the file's order.
+    pub fn headline_claims(&self) -> impl Iterator<Item = &Claim> {
+        self.file
+            .claims
+            .iter()
+            .filter(|claim| self.file.answer.iter().any(|answer| answer.given.contains_key(&claim.id)))
+    }
+
+    pub fn depends(&self) -> impl Iterator<Item = &Depends> {
+        self.file.depends.iter().chain(&self.sensitivity)
+    }
+
+    /// The claims that are judged again under these other conditions.
+    pub fn claims_of(&self, depends: &Depends) -> Vec<&Claim> {
+        if depends.claims.is_empty() {
+            self.headline_claims().filter(|claim| claim.restates.is_none()).collect()
+        } else {
+            self.file.claims.iter().filter(|claim| depends.claims.contains(&claim.id)).collect()
+        }
+    }
+
     pub(super) fn place(&self, measure: &str, arm: &str, round: Option<usize>) -> Result<Place, Problem> {
         let cell = self.cell(arm).map_err(|why| Problem::at("arm", why))?;
         let has_round = round.is_none_or(|round| round < self.cells[cell].scenario.rounds.len());
@@ -155,46 +167,32 @@ impl Study {
     }
 
     /// What a claim is about, and what is taken from that.
-    pub(super) fn places(&self, claim: &Claim) -> Result<(Place, Option<Place>), Problem> {
-        let own = self.place(&claim.measure, &claim.arm, claim.round)?;
-        let Some(Quantity { measure, arm, round }) = &claim.minus else { return Ok((own, None)) };
-        let measure = measure.as_ref().unwrap_or(&claim.measure);
-        let arm = arm.as_ref().unwrap_or(&claim.arm);
-        let minus = self.place(measure, arm, round.or(claim.round)).map_err(|problem| problem.under("minus"))?;
-        Ok((own, Some(minus)))
+    pub fn places(&self, claim: &Claim) -> Result<(Place, Option<Place>), Problem> {
+        self.places_in(claim, &claim.arm, claim.minus.as_ref().and_then(|minus| minus.arm.as_deref()))
     }
 
-    /// The claims to judge again at other values of the main assumption, and the cells that they need.
-    pub(super) fn sensitive(&self) -> (Vec<&Claim>, Vec<usize>) {
-        let is_listed = |claim: &&Claim| self.file.sensitivity.iter().any(|listed| listed.claims.contains(&claim.id));
-        let claims: Vec<&Claim> = self.file.claims.iter().filter(is_listed).collect();
-        let cells = self.cells_in(claims.iter().copied()).collect();
-        (claims, cells)
+    /// The same for its placebo, if it has one.
+    pub fn placebo_places(&self, claim: &Claim) -> Result<Option<(Place, Option<Place>)>, Problem> {
+        let places = claim.placebo.as_ref().map(|placebo| {
+            let own_minus = claim.minus.as_ref().and_then(|minus| minus.arm.as_deref());
+            self.places_in(claim, &placebo.arm, placebo.minus.as_deref().or(own_minus))
+        });
+        places.transpose().map_err(|problem| problem.under("placebo"))
+    }
+
+    fn places_in(&self, claim: &Claim, arm: &str, other: Option<&str>) -> Result<(Place, Option<Place>), Problem> {
+        let own = self.place(&claim.measure, arm, claim.round)?;
+        let Some(Quantity { measure, round, .. }) = &claim.minus else { return Ok((own, None)) };
+        let measure = measure.as_ref().unwrap_or(&claim.measure);
+        let minus = self.place(measure, other.unwrap_or(arm), round.or(claim.round));
+        Ok((own, Some(minus.map_err(|problem| problem.under("minus"))?)))
     }
 
     /// The cells that `claims` are about, in order.
-    fn cells_in<'a>(&self, claims: impl IntoIterator<Item = &'a Claim>) -> impl Iterator<Item = usize> {
+    pub(super) fn cells_in<'a>(&self, claims: impl IntoIterator<Item = &'a Claim>) -> impl Iterator<Item = usize> {
         let places =
             claims.into_iter().flat_map(|claim| self.places(claim)).flat_map(|(own, minus)| [Some(own), minus]);
         BTreeSet::from_iter(places.flatten().map(|place| place.cell)).into_iter()
-    }
-}
-
-impl Cell {
-    pub(super) fn with(&self, changes: &[Change]) -> anyhow::Result<Cell> {
-        let mut config = self.config.clone();
-        config.change(changes)?;
-        Ok(Cell { arm: self.arm, at: self.at.clone(), scenario: config.scenario()?, config, best: self.best.clone() })
-    }
-}
-
-impl Best {
-    /// Each set of settings to pick from.
-    pub(super) fn options(&self) -> anyhow::Result<Vec<Vec<Change>>> {
-        let axis = |(key, values): (&String, &Vec<Value>)| Axis { key: key.clone(), values: values.clone() };
-        let axes: Vec<Axis> = self.over.iter().map(axis).collect();
-        let changes = |values: Vec<&Value>| self.over.keys().cloned().zip(values.into_iter().cloned()).collect();
-        Ok(grid(&axes)?.into_iter().map(changes).collect())
     }
 }
 
@@ -207,59 +205,4 @@ fn base(file: &StudyFile, document: &Document) -> anyhow::Result<Config> {
         (None, Some(_)) => Ok(Config::new(document.section("scenario"))),
         (base, None) => Config::open_from(&document.location, base.as_deref().unwrap_or(CLASS)),
     }
-}
-
-/// An arm before its `vary`.
-struct Start<'a> {
-    name: &'a str,
-    config: Config,
-    best: Option<Best>,
-}
-
-fn cells(arms: &[Arm], base: &Config) -> Result<Vec<Cell>, Problem> {
-    let mut cells = Vec::new();
-    let mut earlier = Vec::new();
-    Problem::each("arms", arms.iter().enumerate(), |(index, arm)| {
-        let start = start_of(arm, base, &earlier)?;
-        let steps = arm.vary.values().next().map_or(1, Vec::len);
-        Problem::unless(
-            steps > 0 && arm.vary.values().all(|values| values.len() == steps),
-            "vary",
-            msg!("each key needs the same number of values", "키마다 값의 개수가 같아야 합니다"),
-        )?;
-        Problem::unless(
-            cells.len() + steps <= limits::CELLS,
-            "vary",
-            msg!("a study has at most {} cells", "연구 하나의 조건은 {}개까지입니다", limits::CELLS),
-        )?;
-        for step in 0..steps {
-            let mut config = start.config.clone();
-            let changed = config.set_all(arm.vary.iter().map(|(key, values)| (key.clone(), values[step].clone())));
-            let key = if arm.vary.is_empty() { "set" } else { "vary" };
-            let scenario = changed.and_then(|()| config.scenario()).map_err(|error| Problem::at(key, error))?;
-            let at = arm.vary.values().next().map(|values| label(&values[step]));
-            cells.push(Cell { arm: index, at, config, scenario, best: start.best.clone() });
-        }
-        earlier.push(start);
-        Ok(())
-    })?;
-    Ok(cells)
-}
-
-fn start_of<'a>(arm: &'a Arm, base: &Config, earlier: &[Start]) -> Result<Start<'a>, Problem> {
-    let named = |name: &str| earlier.iter().find(|start| start.name.eq_ignore_ascii_case(name));
-    Problem::unless(
-        named(&arm.name).is_none(),
-        "name",
-        msg!("another arm has this name", "다른 조건과 이름이 같습니다"),
-    )?;
-    let unknown = |like: &str| {
-        let names = earlier.iter().map(|start| start.name);
-        Problem::at("like", unknown_name(Phrase("earlier arm", "앞선 조건"), like, names))
-    };
-    let like = arm.like.as_deref().map(|like| named(like).ok_or_else(|| unknown(like))).transpose()?;
-    let mut config = like.map_or(base, |like| &like.config).clone();
-    config.set_all(dotted("", &arm.set)).map_err(|error| Problem::at("set", error))?;
-    let best = arm.best.clone().or_else(|| like?.best.clone());
-    Ok(Start { name: &arm.name, config, best })
 }

@@ -3,72 +3,102 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use super::findings::Findings;
-use super::plan::{Cell, Study};
-use super::probe::{Reading, StudyProbe};
+use super::best::Picks;
+use super::cells::{Cell, steps_of};
+use super::file::{ChartKind, Depends};
+use super::findings::{Findings, Retried};
+use super::plan::{Place, Study};
+use super::probe::{Run, StudyProbe};
 use super::study_measure::StudyMeasure;
+use super::timeline::Timeline;
 use crate::config::{Change, Scenario};
-use crate::lab::batch::{Batch, Grid, seeds};
-use crate::metrics::Mean;
+use crate::lab::batch::{Batch, Grid};
+use crate::lab::sweep::label;
+use crate::lang::Wording;
 
 impl Study {
+    /// Every cell, and then the claims that are tried again under other conditions.
     pub fn play(&self, batch: &mut Batch) -> anyhow::Result<Findings<'_>> {
-        let everything: Vec<usize> = (0..self.cells.len()).collect();
-        let mut findings = self.play_cells(batch, &everything, &[])?;
-        let Some(sensitivity) = &self.file.sensitivity else { return Ok(findings) };
-        let (claims, cells) = self.sensitive();
-        let is_clean = findings.is_clean();
-        findings.sensitivity = claims.into_iter().map(|claim| (claim, Vec::new())).collect();
-        for value in &sensitivity.values {
-            let again = self.play_cells(batch, &cells, &[(sensitivity.key.clone(), value.clone())])?;
-            for (claim, judged) in &mut findings.sensitivity {
-                judged.push(again.judge(claim, is_clean));
-            }
+        let mut findings = self.play_once(batch)?;
+        for depends in self.depends() {
+            let retried = self.retry(batch, depends, &findings)?;
+            findings.retried.push(retried);
         }
         Ok(findings)
     }
 
-    /// Plays the cells with these numbers, each with `changes`.
-    fn play_cells(&self, batch: &mut Batch, numbers: &[usize], changes: &[Change]) -> anyhow::Result<Findings<'_>> {
-        let mut picks = BTreeMap::new();
-        let mut scenarios = Vec::new();
-        for number in numbers {
-            let mut cell = self.cells[*number].with(changes)?;
-            if let Some(settings) = self.pick_best(batch, &cell)? {
-                cell = cell.with(&settings)?;
-                picks.insert(*number, settings);
-            }
-            scenarios.push(cell.scenario);
+    pub fn play_once(&self, batch: &mut Batch) -> anyhow::Result<Findings<'_>> {
+        let mut findings = self.play_cells(batch, 0..self.cells.len(), &[], &Picks::new())?;
+        for chart in self.file.charts.iter().filter(|chart| chart.kind == ChartKind::Timeline) {
+            let place = Place::new(self.measure(&chart.measures[0])?, self.cells_of(&chart.arms[0])?[0]);
+            let shop = self.measure_at(place.measure).shop.as_deref().unwrap_or_default();
+            let timeline = Timeline::of(batch, &findings.played[&place.cell], shop, findings.median_seed(place))?;
+            findings.timelines.insert(chart.name.clone(), timeline);
         }
-        let measures = Vec::from_iter(self.file.measures.values());
-        let played = self.read(batch, &scenarios, self.seeds.clone(), &measures)?;
-        let readings = numbers.iter().copied().zip(played).collect();
-        Ok(Findings { study: self, readings, picks, sensitivity: Vec::new() })
+        Ok(findings)
     }
 
-    /// By scenario, then seed, then measure.
-    fn read(
+    /// One cell as the study plays it, with the settings that it picks.
+    pub fn cell_as_played(&self, batch: &mut Batch, number: usize) -> anyhow::Result<Cell> {
+        let cell = &self.cells[number];
+        let alike =
+            self.cells.iter().cloned().enumerate().filter(|(_, other)| cell.best.is_some() && other.best == cell.best);
+        let picks = self.pick_best(batch, &alike.collect(), &Picks::new())?;
+        cell.with(picks.get(&number).map_or(&[], Vec::as_slice))
+    }
+
+    fn retry<'a>(&'a self, batch: &mut Batch, depends: &'a Depends, first: &Findings) -> anyhow::Result<Retried<'a>> {
+        let claims = self.claims_of(depends);
+        let judged = claims.iter().map(|claim| (*claim, Vec::new())).collect();
+        let mut retried = Retried { label: &depends.label, steps: Vec::new(), judged };
+        for (step, changes) in steps_of(&depends.vary).expect("it was checked").into_iter().enumerate() {
+            let again = self.play_cells(batch, self.cells_in(claims.iter().copied()), &changes, &first.picks)?;
+            let value = || Wording::Same(changes.first().map(|(_, value)| label(value)).unwrap_or_default());
+            retried.steps.push(depends.names.get(step).cloned().unwrap_or_else(value));
+            for (claim, judged) in &mut retried.judged {
+                judged.push(again.judge(claim, first.is_clean()));
+            }
+        }
+        Ok(retried)
+    }
+
+    /// Plays the cells with these numbers, each with `changes`.
+    fn play_cells(
+        &self,
+        batch: &mut Batch,
+        numbers: impl Iterator<Item = usize>,
+        changes: &[Change],
+        known: &Picks,
+    ) -> anyhow::Result<Findings<'_>> {
+        let cells = numbers.map(|number| Ok((number, self.cells[number].with(changes)?)));
+        let cells: BTreeMap<usize, Cell> = cells.collect::<anyhow::Result<_>>()?;
+        let picks = self.pick_best(batch, &cells, known)?;
+        let as_played = |(number, cell): (&usize, &Cell)| match picks.get(number) {
+            Some(settings) => Ok(cell.with(settings)?.scenario),
+            None => Ok(cell.scenario.clone()),
+        };
+        let scenarios = cells.iter().map(as_played).collect::<anyhow::Result<Vec<_>>>()?;
+        let runs = self.read(batch, &scenarios, self.seeds.clone(), &Vec::from_iter(self.file.measures.values()))?;
+        Ok(Findings {
+            study: self,
+            runs: cells.keys().copied().zip(runs).collect(),
+            played: cells.keys().copied().zip(scenarios).collect(),
+            cells,
+            picks,
+            retried: Vec::new(),
+            timelines: BTreeMap::new(),
+        })
+    }
+
+    /// By scenario, and then by seed.
+    pub(super) fn read(
         &self,
         batch: &mut Batch,
         scenarios: &[Scenario],
         seeds: Range<u64>,
         measures: &[&StudyMeasure],
-    ) -> anyhow::Result<Vec<Vec<Vec<Reading>>>> {
+    ) -> anyhow::Result<Vec<Vec<Run>>> {
         let grid = Grid { label: &self.name, cells: &Vec::from_iter(scenarios), seeds };
         batch.collect(&grid, |cell| StudyProbe::new(&scenarios[cell], measures))
-    }
-
-    /// The picking is done on the seeds after the study's own, so that luck in it does not count twice.
-    fn pick_best(&self, batch: &mut Batch, cell: &Cell) -> anyhow::Result<Option<Vec<Change>>> {
-        let Some(best) = &cell.best else { return Ok(None) };
-        let mut options = best.options()?;
-        let scenarios = options.iter().map(|settings| Ok(cell.with(settings)?.scenario));
-        let scenarios = scenarios.collect::<anyhow::Result<Vec<_>>>()?;
-        let measure = self.measure_at(self.measure(&best.measure)?);
-        let readings = self.read(batch, &scenarios, seeds(self.seeds.end, best.seeds)?, &[measure])?;
-        let mean =
-            |runs: &Vec<Vec<Reading>>| Mean::from_iter(runs.iter().map(|run| run[0].value)).value().unwrap_or(f64::MIN);
-        let winner = readings.iter().map(mean).enumerate().min_by(|a, b| b.1.total_cmp(&a.1));
-        Ok(winner.map(|(index, _)| options.swap_remove(index)))
     }
 }

@@ -1,9 +1,11 @@
 //! Takes a study's measures in one run.
 
+use super::firing::Firing;
 use super::study_measure::StudyMeasure;
 use crate::config::Scenario;
 use crate::domain::{ShopId, Text};
 use crate::engine::{Ending, Observer, Truth};
+use crate::haggle::Listing;
 use crate::lab::batch::Probe;
 use crate::market::{Effect, Entry, Event, Market};
 use crate::metrics::watch::Watch;
@@ -27,6 +29,12 @@ impl Reading {
     fn of(value: Option<f64>) -> Self {
         Reading { value, ..Reading::default() }
     }
+}
+
+pub struct Run {
+    /// By measure.
+    pub readings: Vec<Reading>,
+    pub firing: Firing,
 }
 
 /// A measure with its names looked up in one scenario, and its totals so far.
@@ -109,6 +117,9 @@ pub struct StudyProbe<'a> {
     orders_seen: u64,
     orders_in_all: u64,
     last_cheat: u64,
+    firing: Firing,
+    /// Most measures need none, and a search takes just one.
+    needs_tally: bool,
 }
 
 impl<'a> StudyProbe<'a> {
@@ -121,6 +132,8 @@ impl<'a> StudyProbe<'a> {
             orders_seen: 0,
             orders_in_all: scenario.orders().max(1),
             last_cheat: 0,
+            firing: Firing::default(),
+            needs_tally: measures.iter().any(|measure| measure.take.scope() == Scope::Round),
         }
     }
 
@@ -176,6 +189,7 @@ impl<'a> StudyProbe<'a> {
 
     fn shop_joined(&mut self, group: usize, market: &Market) {
         let stretch = self.stretch();
+        self.firing.add_joining(market.rules());
         self.shops.push(JoinedShop { group, orders_at_join: self.orders_seen, first_visit: None });
         for totals in &mut self.totals {
             if totals.item.is_none() && totals.shop.is_none_or(|shop| shop == group) {
@@ -206,21 +220,29 @@ impl<'a> StudyProbe<'a> {
 
 impl Observer for StudyProbe<'_> {
     fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth) {
-        self.tally.record(market, &entry, effect);
+        if self.needs_tally {
+            self.tally.record(market, &entry, effect);
+        }
         match (&truth, &entry.event) {
             (Truth::Joined(member), _) => member.shop().into_iter().for_each(|group| self.shop_joined(group, market)),
             (Truth::Trade(trade), Event::Result(verdict)) => {
-                self.result_came(&Observed::new(self.scenario, trade, verdict, effect), entry.round);
+                let observed = Observed::new(self.scenario, trade, verdict, effect);
+                self.firing.add_result(&observed, market.rules());
+                self.result_came(&observed, entry.round);
             }
             _ => {}
         }
     }
+
+    fn listed(&mut self, shops: &[Listing]) {
+        self.firing.set_listed(shops.len());
+    }
 }
 
 impl Probe for StudyProbe<'_> {
-    type Figures = Vec<Reading>;
+    type Figures = Run;
 
-    fn figures(self) -> Vec<Reading> {
-        self.totals.iter().map(|totals| self.reading(totals)).collect()
+    fn figures(self) -> Run {
+        Run { readings: self.totals.iter().map(|totals| self.reading(totals)).collect(), firing: self.firing }
     }
 }

@@ -5,6 +5,7 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::lang::{Message, msg};
+use crate::metrics::rounded;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(try_from = "String", into = "String")]
@@ -29,6 +30,19 @@ impl Range {
             Range::AtMost(bound) => high <= bound,
             Range::Between(from, to) => low >= from && high <= to,
             Range::Outside(from, to) => high < from || low > to,
+        }
+    }
+
+    /// By a factor above zero.
+    pub fn times(self, factor: f64) -> Range {
+        let scaled = |end: f64| rounded(end * factor, 9);
+        match self {
+            Range::Above(end) => Range::Above(scaled(end)),
+            Range::AtLeast(end) => Range::AtLeast(scaled(end)),
+            Range::Below(end) => Range::Below(scaled(end)),
+            Range::AtMost(end) => Range::AtMost(scaled(end)),
+            Range::Between(from, to) => Range::Between(scaled(from), scaled(to)),
+            Range::Outside(from, to) => Range::Outside(scaled(from), scaled(to)),
         }
     }
 

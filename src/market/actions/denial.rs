@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use super::{Action, Stamp};
 use crate::lang::{Phrase, msg};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reason {
     BadSignature,
@@ -58,6 +58,9 @@ pub struct RefusedAction {
 pub const COUNTERPARTY_UNVERIFIED: u16 = 458;
 
 impl Reason {
+    pub fn meaning(self) -> Phrase {
+        self.facts().1
+    }
     /// Its HTTP status, and what it means.
     fn facts(self) -> (u16, Phrase) {
         const UNVERIFIED: u16 = COUNTERPARTY_UNVERIFIED;

@@ -1,5 +1,6 @@
-//! A table of figures, shaded from white to blue by their order within each column.
+//! A table of figures, shaded from white to blue within each column.
 
+use super::axes::Scale;
 use super::bars::labelled_rows;
 use super::canvas::{Align, Area, Canvas};
 use super::font::{fitted, width_of};
@@ -12,6 +13,18 @@ pub struct HeatMap {
     pub rows: Vec<(String, Vec<Option<f64>>)>,
     /// The rows to draw. The others still count toward the shades.
     pub shown: Range<usize>,
+    pub shading: Shading,
+    pub unit: Unit,
+    /// The cells whose figure gets an asterisk, each by its row and its column.
+    pub marked: Vec<(usize, usize)>,
+}
+
+/// What a cell's shade tells, within its column.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Shading {
+    /// Its place, so that one outlier does not leave all the others white.
+    ByPlace,
+    BySize,
 }
 
 /// The palette's blue, `depth` hundredths of the way from white.
@@ -21,10 +34,14 @@ fn shade(depth: i32) -> u32 {
 }
 
 impl HeatMap {
-    /// By its place in the column, so that one outlier does not leave all the others white.
     fn depth(&self, column: usize, value: f64) -> i32 {
-        let below = self.rows.iter().filter(|(_, values)| values[column] < Some(value)).count();
-        6 + (94 * below / (self.rows.len() - 1).max(1)) as i32
+        let values = self.rows.iter().filter_map(|(_, values)| values[column]);
+        match self.shading {
+            Shading::ByPlace => {
+                6 + (94 * values.filter(|other| *other < value).count() / (self.rows.len() - 1).max(1)) as i32
+            }
+            Shading::BySize => Scale::over(values.chain([0.0]), 2).pixel(value, 6, 100),
+        }
     }
 
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
@@ -35,14 +52,16 @@ impl HeatMap {
             for (index, ((_, values), row)) in shown.iter().zip(&rows).enumerate() {
                 let cell = Area { bottom: row.bottom - 3, ..row.columns(self.columns.len(), 3)[column] };
                 if index == 0 {
-                    // Headings take turns on two lines, which gives each the width of two cells.
-                    let line = area.top + 14 + 30 * (column % 2) as i32;
+                    // Narrow columns take turns on two lines, which gives each heading the width of two cells.
+                    let is_narrow = self.columns.iter().any(|heading| width_of(heading, 26) > cell.width());
+                    let line = area.top + 14 + 30 * if is_narrow { (column % 2) as i32 } else { 1 };
                     let x = cell.centre().0;
                     canvas.text(fitted(heading, 26, 2 * cell.width() - 8), (x, line), 26, INK, Align::Centre);
                 }
                 let depth = values[column].map_or(0, |value| self.depth(column, value));
                 canvas.rect(cell, shade(depth));
-                let figure = or_none(values[column], |value| Unit::Number.show(value));
+                let mark = if self.marked.contains(&(self.shown.start + index, column)) { " *" } else { "" };
+                let figure = or_none(values[column], |value| self.unit.show(value)) + mark;
                 let size = (12..=size.min(28)).rfind(|size| width_of(&figure, *size) + 6 <= cell.width()).unwrap_or(12);
                 canvas.text(figure, cell.centre(), size, if depth > 65 { 0xffffff } else { INK }, Align::Centre);
             }

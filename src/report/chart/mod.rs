@@ -10,15 +10,18 @@ mod font;
 mod heat_map;
 mod histogram;
 mod lines;
+mod timeline;
 
 use rayon::prelude::*;
 
 pub use bars::{Bar, Bars, Stacks};
 pub use canvas::Colour;
 pub use font::embedded_font_css;
-pub use heat_map::HeatMap;
+pub use heat_map::{HeatMap, Shading};
 pub use histogram::Histogram;
 pub use lines::{Lines, Point, Scatter, Series};
+
+pub use timeline::Timeline;
 
 use super::Files;
 use canvas::{Align, Area, Canvas, HEIGHT, WIDTH};
@@ -60,6 +63,7 @@ pub enum Plot {
     Scatter(Scatter),
     Histogram(Histogram),
     HeatMap(HeatMap),
+    Timeline(Timeline),
     /// Small plots in a grid, each under a heading.
     Panels(Vec<(String, Plot)>),
 }
@@ -68,20 +72,24 @@ impl Plot {
     /// Panels of the same figure, which can then be compared by eye.
     pub fn panels_on_one_scale(panels: impl IntoIterator<Item = (String, Plot)>) -> Plot {
         let mut panels = Vec::from_iter(panels);
+        Plot::give_one_scale(&mut panels);
+        Plot::Panels(panels)
+    }
+
+    pub fn give_one_scale(panels: &mut [(String, Plot)]) {
         let mut values = Vec::new();
-        for (_, plot) in &panels {
+        for (_, plot) in &*panels {
             match plot {
                 Plot::Bars(bars) => values.extend(bars.lengths()),
                 Plot::Lines(lines) => values.extend(lines.heights()),
                 _ => {}
             }
         }
-        for (_, plot) in &mut panels {
+        for (_, plot) in panels {
             if let Plot::Bars(Bars { covers, .. }) | Plot::Lines(Lines { covers, .. }) = plot {
                 covers.clone_from(&values);
             }
         }
-        Plot::Panels(panels)
     }
     fn draw(&self, canvas: &mut Canvas, area: Area) {
         match self {
@@ -95,6 +103,7 @@ impl Plot {
             Plot::Scatter(scatter) => scatter.draw(canvas, area),
             Plot::Histogram(histogram) => histogram.draw(canvas, area),
             Plot::HeatMap(heat_map) => heat_map.draw(canvas, area),
+            Plot::Timeline(timeline) => timeline.draw(canvas, area),
             Plot::Panels(panels) => {
                 let rows = if panels.len() > 3 { 2 } else { 1 };
                 let cells =

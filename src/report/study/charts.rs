@@ -1,47 +1,22 @@
 //! The charts that a study file asks for.
 
-use super::batch_page::{bar, point};
-use super::chart::{Bars, Lines, PALETTE, Plot, Point, Series, Stacks, colour};
-use super::numbers::Unit;
+use super::words::Words;
+use crate::lab::study::Place;
 use crate::lab::study::file::{ChartFile, ChartKind};
 use crate::lab::study::probe::STRETCHES;
-use crate::lab::study::{Findings, Place};
-use crate::lang::{Lang, tr};
+use crate::lang::tr;
 use crate::metrics::Estimate;
+use crate::report::batch_page::{bar, point};
+use crate::report::chart::{
+    Bar, Bars, HeatMap, Lines, PALETTE, Plot, Point, Series, Shading, Stacks, Timeline, colour,
+};
+use crate::report::numbers::Unit;
 
 const SURVIVAL_POINTS: usize = 60;
+/// A timeline goes on for this many deals after the bad review has slid out.
+const DEALS_AFTER: usize = 30;
 
-#[derive(Clone, Copy)]
-pub struct StudyCharts<'a> {
-    pub findings: &'a Findings<'a>,
-    pub lang: Lang,
-}
-
-impl StudyCharts<'_> {
-    pub fn measure_label(&self, index: usize) -> String {
-        let study = self.findings.study;
-        let measure = study.measure_at(index);
-        let is_alone = study.file.measures.values().filter(|other| other.take == measure.take).count() == 1;
-        match &measure.label {
-            Some(label) => self.lang.show(label),
-            None if is_alone && !measure.sum => self.lang.show(measure.take.label()),
-            None => study.file.measures.keys().nth(index).cloned().unwrap_or_default(),
-        }
-    }
-
-    fn arm_label(&self, cell: usize) -> String {
-        let arm = &self.findings.study.file.arms[self.findings.study.cells[cell].arm];
-        arm.label.as_ref().map_or_else(|| arm.name.clone(), |label| self.lang.show(label))
-    }
-
-    pub fn cell_label(&self, cell: usize) -> String {
-        self.findings.study.cells[cell].at.iter().fold(self.arm_label(cell), |label, at| format!("{label}: {at}"))
-    }
-
-    pub fn unit(&self, measure: usize) -> Unit {
-        self.findings.study.measure_at(measure).unit()
-    }
-
+impl Words<'_> {
     /// A chart's measures, and the cells of each of its arms.
     pub fn parts(&self, chart: &ChartFile) -> (Vec<usize>, Vec<Vec<usize>>) {
         let study = self.findings.study;
@@ -63,6 +38,8 @@ impl StudyCharts<'_> {
         };
         let one_unit = self.are_alike(&measures);
         match chart.kind {
+            ChartKind::Grid => self.grid(measures[0], &self.parts(chart).1),
+            ChartKind::Timeline => self.timeline(chart),
             ChartKind::Stacks => {
                 let row = |cell: &usize| {
                     (
@@ -77,13 +54,12 @@ impl StudyCharts<'_> {
                 )
             }
             ChartKind::Bars if cells.len() == 1 && one_unit => {
-                let bars = measures
-                    .iter()
-                    .map(|measure| bar(self.measure_label(*measure), found(*measure, cells[0]), PALETTE[0]));
+                let bars =
+                    measures.iter().map(|measure| self.bar(self.measure_label(*measure), found(*measure, cells[0])));
                 (Plot::Bars(Bars::new(bars, self.unit(measures[0]))), self.cell_label(cells[0]))
             }
             ChartKind::Bars => self.panel_each(&measures, |measure| {
-                let bars = cells.iter().map(|cell| bar(self.cell_label(*cell), found(measure, *cell), PALETTE[0]));
+                let bars = cells.iter().map(|cell| self.bar(self.cell_label(*cell), found(measure, *cell)));
                 Plot::Bars(Bars::new(bars, self.unit(measure)))
             }),
             _ if tracks.len() == 1 && measures.len() > 1 && one_unit => {
@@ -95,6 +71,79 @@ impl StudyCharts<'_> {
                 self.lines(chart, tracks.iter().map(|track| (label(track), measure, &track[..])).collect())
             }),
         }
+    }
+
+    fn bar(&self, label: String, found: Estimate) -> Bar {
+        let label = if found.estimate.is_some() {
+            label
+        } else {
+            tr!(self.lang, "{label} (never happened)", "{label} (일어나지 않음)")
+        };
+        bar(label, found, PALETTE[0])
+    }
+
+    /// A row for each arm, and a column for each of its steps. The first row is the others' control.
+    fn grid(&self, measure: usize, arms: &[Vec<usize>]) -> (Plot, String) {
+        let level = |cell: &usize| self.findings.estimate(Place::new(measure, *cell)).estimate;
+        let mut marked = Vec::new();
+        for (row, cells) in arms.iter().enumerate().skip(1) {
+            let is_idle = |column: &usize| !self.findings.treatment(arms[0][*column], cells[*column]).has_fired();
+            marked.extend((0..cells.len()).filter(is_idle).map(|column| (row, column)));
+        }
+        let mut subtitle = self.measure_label(measure);
+        if !marked.is_empty() {
+            subtitle +=
+                &tr!(self.lang, ". * never fired against this cheat", ". *는 이 속임수에는 한 번도 작동하지 않은 경우");
+        }
+        let grid = HeatMap {
+            columns: arms[0].iter().map(|cell| self.step_label(*cell).unwrap_or_default()).collect(),
+            rows: arms.iter().map(|cells| (self.arm_label(cells[0]), cells.iter().map(level).collect())).collect(),
+            shown: 0..arms.len(),
+            shading: Shading::BySize,
+            unit: self.unit(measure),
+            marked,
+        };
+        (Plot::HeatMap(grid), subtitle)
+    }
+
+    fn timeline(&self, chart: &ChartFile) -> (Plot, String) {
+        let lang = self.lang;
+        let timeline = &self.findings.timelines[&chart.name];
+        let strike = timeline.first_strike();
+        let forgotten = timeline.first_forgotten();
+        let deals = &timeline.deals[..timeline.deals.len().min(forgotten.or(strike).unwrap_or(0) + DEALS_AFTER)];
+        let mut plot = Timeline {
+            deals: deals.iter().map(|deal| (deal.price.into(), deal.is_cheat)).collect(),
+            stars: deals.iter().map(|deal| deal.listed_stars).collect(),
+            x_title: tr!(lang, "Its deals, one after another", "이 가게의 거래 순서"),
+            y_titles: [
+                tr!(lang, "Price", "거래가"),
+                tr!(lang, "Mean of the ten listed reviews", "목록에 보이는 후기 10개의 평균 별점"),
+            ],
+            ..Timeline::default()
+        };
+        if let Some(strike) = strike {
+            plot.deal_notes.push((
+                strike,
+                tr!(lang, "After {strike} honest deals, it strikes", "정직한 거래 {strike}건 뒤에 속인다"),
+            ));
+            plot.star_notes.extend(
+                deals[strike]
+                    .lists_one_star
+                    .then(|| (strike, tr!(lang, "The victim gives one star", "피해자가 별 1개를 준다"))),
+            );
+        }
+        if let Some(forgotten) = forgotten {
+            plot.star_notes
+                .push((forgotten, tr!(lang, "That review slides off the list", "그 후기가 목록에서 밀려난다")));
+        }
+        let seed = timeline.seed;
+        let subtitle = tr!(
+            lang,
+            "One run of middling outcome (seed {seed}). Orange deals are cheats",
+            "결과가 중간쯤인 실행 하나(시드 {seed}). 주황색이 속인 거래"
+        );
+        (Plot::Timeline(plot), subtitle)
     }
 
     fn are_alike(&self, measures: &[usize]) -> bool {
@@ -121,7 +170,7 @@ impl StudyCharts<'_> {
 
     /// Each line is a name, a measure, and the cells that it runs through.
     fn lines(&self, chart: &ChartFile, lines: Vec<(String, usize, &[usize])>) -> Plot {
-        let StudyCharts { findings, lang } = *self;
+        let Words { findings, lang } = *self;
         let (_, first_measure, first_track) = lines[0].clone();
         let rounds = lines.iter().map(|line| findings.study.cells[line.2[0]].scenario.rounds.len()).max().unwrap_or(0);
         let horizon = lines
@@ -168,10 +217,7 @@ impl StudyCharts<'_> {
             ChartKind::ByRound => ((0..rounds).map(|round| format!("R{round}")).collect(), String::new()),
             ChartKind::OverTime => (vec![], tr!(lang, "Orders so far", "누적 주문 수")),
             ChartKind::Survival => (vec![], tr!(lang, "Orders since it joined", "들어온 뒤 지나간 주문 수")),
-            _ => (
-                first_track.iter().map(|cell| findings.study.cells[*cell].at.clone().unwrap_or_default()).collect(),
-                String::new(),
-            ),
+            _ => (first_track.iter().map(|cell| self.step_label(*cell).unwrap_or_default()).collect(), String::new()),
         };
         let series = lines.iter().enumerate().map(|(index, (name, measure, track))| Series {
             label: Some(name.clone()),
@@ -180,7 +226,7 @@ impl StudyCharts<'_> {
         });
         let is_survival = chart.kind == ChartKind::Survival;
         Plot::Lines(Lines {
-            series: series.collect(),
+            series: merge_hidden(series),
             x_title: chart.x_title.as_ref().map_or(x_title, |title| lang.show(title)),
             y_title: if is_survival { tr!(lang, "Still waiting", "아직 기다리는 비율") } else { String::new() },
             unit: if is_survival { Unit::Percent } else { self.unit(first_measure) },
@@ -189,4 +235,20 @@ impl StudyCharts<'_> {
             covers: Vec::new(),
         })
     }
+}
+
+/// A line that lies wholly under another would seem to be missing, so the two get one label.
+fn merge_hidden(all: impl Iterator<Item = Series>) -> Vec<Series> {
+    let mut merged: Vec<Series> = Vec::new();
+    for series in all {
+        let is_same = |(one, other): (&Point, &Point)| (one.x, one.y) == (other.x, other.y);
+        let covers = |earlier: &&mut Series| {
+            earlier.points.len() == series.points.len() && earlier.points.iter().zip(&series.points).all(is_same)
+        };
+        match merged.iter_mut().find(covers).and_then(|earlier| earlier.label.as_mut()) {
+            Some(label) => *label += &format!(" = {}", series.label.unwrap_or_default()),
+            None => merged.push(series),
+        }
+    }
+    merged
 }
