@@ -11,15 +11,29 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 GALLERY = ROOT / "results/gallery"
 CLASS_CHARTS = ["rise-and-fall", "round-0-prices"]
-# The chart that stands for each study. A study that is not here gets its first by name.
-STUDY_CHARTS = {
-    "blame": "causes",
-    "fake-reviews": "shares",
-    "identity": "stops",
-    "lemons": "unravelling",
-    "milking": "remedies",
-    "permits": "crowding",
-}
+# The lecture's discussion questions come first.
+DISCUSSION = ["milking", "cold-start", "monoculture", "blame"]
+SECOND_CHARTS = {"milking": "remedies", "cold-start": "what-helps", "blame": "lecture"}
+
+
+def study_section(study: Path) -> tuple[list[str], dict[str, bytes]]:
+    """Its paragraphs of the index, and its files."""
+    verdict = json.loads((study / "verdict.json").read_text(encoding="utf-8"))
+    if not verdict["answer_as_written"]:
+        sys.exit(f"the answer of {study.name} was written for other verdicts")
+    slide = f"charts/{verdict['chart']}"
+    pictures = [f"{slide}.png"]
+    if study.name in SECOND_CHARTS:
+        pictures.append(f"charts/{SECOND_CHARTS[study.name]}.png")
+    names = ["report.html", "verdict.json", f"{slide}.svg", *pictures]
+    paragraphs = [
+        f"## {verdict['question']}",
+        verdict["answer"],
+        *(f"![{Path(picture).stem}]({study.name}/{picture})" for picture in pictures),
+        f"[`study {study.name}`]({study.name}/report.html), on {verdict['seeds']} seeds:",
+        (study / "report.md").read_text(encoding="utf-8").split("\n\n")[1],
+    ]
+    return paragraphs, {f"{study.name}/{name}": (study / name).read_bytes() for name in names}
 
 
 def make(command: list[str], scratch: Path) -> dict[str, bytes]:
@@ -31,22 +45,14 @@ def make(command: list[str], scratch: Path) -> dict[str, bytes]:
     index = [
         "# Gallery",
         "`python scripts/gallery.py` makes this folder, and a test fails when it is stale. Open a report in a browser.",
-        "## class",
-        "[Report](class/report.html)",
-        *(f"![{name}](class/{name}.png)" for name in CLASS_CHARTS),
     ]
-    for study in sorted(path for path in (scratch / "studies").iterdir() if not path.name.endswith("-previous")):
-        chosen = f"{STUDY_CHARTS.get(study.name, '*')}.png"
-        chart = min((study / "charts").glob(chosen))
-        files |= {f"{study.name}/{path.name}": path.read_bytes() for path in (chart, study / "report.html")}
-        verdict = json.loads((study / "verdict.json").read_text(encoding="utf-8"))
-        files[f"{study.name}/verdict.json"] = (study / "verdict.json").read_bytes()
-        index += [
-            f"## {study.name}",
-            f"[Report]({study.name}/report.html), on {verdict['seeds']} seeds",
-            f"![{chart.stem}]({study.name}/{chart.name})",
-            (study / "report.md").read_text(encoding="utf-8").split("\n\n")[1],
-        ]
+    others = sorted(path.stem for path in (ROOT / "configs/studies").iterdir() if path.stem not in DISCUSSION)
+    for name in DISCUSSION + others:
+        paragraphs, study_files = study_section(scratch / "studies" / name)
+        index += paragraphs
+        files |= study_files
+    index += ["## The default class", "[`run`](class/report.html)"]
+    index += [f"![{name}](class/{name}.png)" for name in CLASS_CHARTS]
     return files | {"README.md": ("\n\n".join(index) + "\n").encode()}
 
 
@@ -54,7 +60,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--check", action="store_true", help="change nothing, and fail if the gallery is stale")
     parser.add_argument("--binary", help="use this binary, and do not build one")
+    parser.add_argument("--new-criteria", action="store_true", help="record changed criteria, and do not fail on them")
     options = parser.parse_args()
+    command = [options.binary] if options.binary else ["cargo", "run", "--release", "--"]
     with tempfile.TemporaryDirectory() as folder:
         # The kept verdicts go along, so that a change of criteria is noticed.
         for kept in GALLERY.glob("*/verdict.json"):
@@ -62,7 +70,9 @@ def main() -> None:
             earlier.mkdir(parents=True)
             shutil.copy(kept, earlier)
             (earlier / ".trustmarket").write_text("study\nverdict.json\n")
-        fresh = make([options.binary] if options.binary else ["cargo", "run", "--release", "--"], Path(folder))
+        if options.new_criteria:
+            subprocess.run([*command, "study", "--seeds=1", "--out", Path(folder, "studies")], cwd=ROOT, check=False)
+        fresh = make(command, Path(folder))
     kept_files = {path.relative_to(GALLERY).as_posix(): path.read_bytes() for path in GALLERY.glob("**/*.*")}
     stale = sorted(name for name in fresh | kept_files if fresh.get(name) != kept_files.get(name))
     if options.check:

@@ -1,4 +1,4 @@
-"""`sweep` and `study`."""
+"""`sweep`, and the criteria of a `study`."""
 
 import hashlib
 import json

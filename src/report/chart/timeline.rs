@@ -35,7 +35,7 @@ impl Timeline {
         }
         for (deal, text) in &self.deal_notes {
             let (column, row) = top.at(*deal as f64 + 1.0, self.deals[*deal].0);
-            note(canvas, top.area, (column, row), (row - 50).max(top.area.top + 20), text);
+            note(canvas, top.area, (column, row), (row - 50).max(top.area.top + 20), text, true);
         }
 
         let stars = Scale::over([1.0, 5.0], 4);
@@ -48,16 +48,17 @@ impl Timeline {
         for ((deal, text), place) in self.star_notes.iter().zip(0..) {
             if let Some(point) = at(*deal) {
                 canvas.dot(point, 9, INK);
-                note(canvas, bottom.area, point, bottom.area.bottom - 22 - 38 * place, text);
+                note(canvas, bottom.area, point, bottom.area.bottom - 22 - 38 * place, text, place == 0);
             }
         }
     }
 }
 
-/// Writes `text` on `row`, on the side of `point` that has room, with a line to it.
-fn note(canvas: &mut Canvas, area: Area, point: (i32, i32), row: i32, text: &str) {
-    let fits_left = point.0 - width_of(text, LABEL_SIZE) - 24 > area.left;
-    let (offset, align) = if fits_left { (-24, Align::Right) } else { (24, Align::Left) };
+/// Writes `text` on `row`, with a line to `point`. Two notes lean apart where there is room, so that neither crosses the other.
+fn note(canvas: &mut Canvas, area: Area, point: (i32, i32), row: i32, text: &str, leans_left: bool) {
+    let width = width_of(text, LABEL_SIZE) + 24;
+    let goes_left = if leans_left { point.0 - width > area.left } else { point.0 + width > area.right };
+    let (offset, align) = if goes_left { (-24, Align::Right) } else { (24, Align::Left) };
     canvas.line([point, (point.0, row), (point.0 + offset * 2 / 3, row)], 2, INK);
     canvas.text(text, (point.0 + offset, row), LABEL_SIZE, INK, align);
 }
