@@ -13,6 +13,7 @@ pub mod lab;
 pub mod lang;
 pub mod market;
 pub mod metrics;
+pub mod model;
 pub mod report;
 pub mod schema;
 

@@ -8,13 +8,14 @@ from trustmarket.commands import (
     explain,
     fit,
     plan,
+    probe,
     run,
     score,
     study,
     sweep,
     tournament,
 )
-from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, Order, Outcome, Review, Shop, Visit
+from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, ModelError, Order, Outcome, Review, Shop, Visit
 
 __all__ = [
     "Bill",
@@ -25,6 +26,7 @@ __all__ = [
     "Item",
     "Listing",
     "Market",
+    "ModelError",
     "Order",
     "Outcome",
     "Result",
@@ -36,6 +38,7 @@ __all__ = [
     "explain",
     "fit",
     "plan",
+    "probe",
     "run",
     "score",
     "study",

@@ -10,7 +10,7 @@ from trustmarket._hooks import NumpySeed, prepare_workers, watch_side_effects
 from trustmarket._loading import StrategyError, base_of, load, own_methods, standard_module
 from trustmarket._memory import Memory
 from trustmarket._wire import Wire, encode
-from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, Order, Outcome, Review, Shop, Visit
+from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, ModelError, Order, Outcome, Review, Shop, Visit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -70,6 +70,15 @@ class Host:
             self.house_answer = self.wire.read()
         return self.house_answer["house"]
 
+    def ask_model(self, prompt: str, choices: list[str]) -> str:
+        self.wire.write(encode({"model": {"prompt": prompt, "choices": choices}}))
+        reply = self.wire.read()
+        if reply["model"] is None:
+            error = ModelError(reply["says"])
+            error.kind = reply["why"]
+            raise error
+        return str(reply["model"])
+
     def note_side_effect(self) -> None:
         self.has_side_effect_to_tell = True
 
@@ -97,6 +106,7 @@ class Host:
         strategy.params = MappingProxyType(call["params"])
         strategy.rng = random.Random(seed)
         strategy._house = self.ask_house
+        strategy._model = self.ask_model
         if isinstance(strategy, Shop):
             strategy.visits = []
             strategy.sales = []

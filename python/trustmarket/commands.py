@@ -142,6 +142,11 @@ def attack(strategy: Word, *, out: Word | None = None, **options: Any) -> Result
     return result("attack", (strategy,), out, options)
 
 
+def probe(strategy: Word, *, out: Word | None = None, **options: Any) -> Result:
+    """How a buyer chooses on shop lists with a known right answer. For example `probe("b.txt", against="a.txt")`."""
+    return result("probe", (strategy,), out, options)
+
+
 def tournament(*strategies: Word, out: Word | None = None, **options: Any) -> Result:
     return result("tournament", strategies, out, options)
 

@@ -7,7 +7,7 @@ from trustmarket._records import NamedTuple
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     import random
-    from collections.abc import Callable, Mapping, Sequence
+    from collections.abc import Callable, Iterable, Mapping, Sequence
     from typing import Any
 
 
@@ -138,6 +138,13 @@ class Market:
         self._acts.append("leave")
 
 
+class ModelError(Exception):
+    """The model's answer cannot be used. Catch it to fall back on a rule; otherwise it is the strategy's fault."""
+
+    kind: str
+    """One of "refused", "cut-off" and "unreadable"."""
+
+
 class Strategy:
     name: str
     params: Mapping[str, Any]
@@ -147,6 +154,14 @@ class Strategy:
     view: str = "class"
     """Set it to "full" to need whole histories, with authors, items, prices and times."""
     _house: Callable[[], Any]
+    _model: Callable[[str, list[str]], str]
+
+    def ask_model(self, prompt: str, choices: Iterable[object] | None = None) -> str:
+        """The language model's answer, which is one of `choices` if they are given. `--harness` says who answers."""
+        listed = [] if choices is None else [str(choice) for choice in choices]
+        if choices is not None and (isinstance(choices, str) or not listed):
+            raise ValueError("`choices` must be a list with at least one answer")
+        return self._model(str(prompt), listed)
 
 
 class Buyer(Strategy):

@@ -6,6 +6,7 @@ use anyhow::{bail, ensure};
 use serde_json::Value;
 
 use super::diary::Diary;
+use crate::agents::Setup;
 use crate::agents::buyers::ALL_KNOWING;
 use crate::config::{Config, Scenario, is_built_in};
 use crate::domain::{Role, Text, clipped, is_valid_name, limits, sha256_hex};
@@ -13,12 +14,15 @@ use crate::engine::{build_buyer, build_shop};
 use crate::haggle::{Buyer, Shop, Ware};
 use crate::lang::msg;
 use crate::market::Refusal;
+use crate::remote::session::Session;
 use crate::remote::{Programs, StateFiles};
 
 pub struct Agent {
     pub name: Text,
     /// Otherwise the system picks one, so that a class's agents do not all explore alike.
     pub seed: Option<u64>,
+    /// Who answers its prompts.
+    pub session: Session,
     role: Role,
     /// The agent is the last entry of its role.
     pub(super) scenario: Scenario,
@@ -52,7 +56,14 @@ impl Agent {
         let name = name.unwrap_or(clipped(&stem, limits::NAME_CHARS));
         ensure!(is_valid_name(name), Refusal::BadName);
         let folder = std::path::absolute(folder)?;
-        Ok(Agent { name: name.into(), seed: None, role, scenario: config.scenario_with_visible_cheats()?, folder })
+        Ok(Agent {
+            name: name.into(),
+            seed: None,
+            session: Session::default(),
+            role,
+            scenario: config.scenario_with_visible_cheats()?,
+            folder,
+        })
     }
 
     /// One of its own files. A name that is no safe file name stands there as its hash.
@@ -69,7 +80,7 @@ impl Agent {
 
     fn programs(&self, remembers: bool) -> Programs {
         let state = if remembers { StateFiles::At(self.file("state")) } else { StateFiles::None };
-        Programs::default().logging_to(self.folder.clone()).keeping(state)
+        Programs::new(self.session.clone()).logging_to(self.folder.clone()).keeping(state)
     }
 
     /// A buyer with no `past` keeps no memory either.
@@ -87,8 +98,18 @@ impl Agent {
             msg!("`{}` takes no orders", "`{}` 전략은 주문을 받지 않습니다", group.strategy)
         );
         let setup = group.setup(seed, 0, &self.name);
-        let parts = past.map_or_else(|| recipe.assemble(&setup), |past| past.recall(recipe, setup));
-        build_buyer(recipe, parts, &setup, &mut *self.programs(past.is_some()).plugins(&self.scenario))
+        let build =
+            |parts| build_buyer(recipe, parts, &setup, &mut *self.programs(past.is_some()).plugins(&self.scenario));
+        match past {
+            // To take a model through its past again would pay for every prompt again.
+            Some(past) if group.params.prompts.is_some() => {
+                let mut buyer = build(recipe.assemble(&Setup { seed: seed.wrapping_add(past.orders()), ..setup }))?;
+                past.tell(&mut *buyer);
+                Ok(buyer)
+            }
+            Some(past) => build(past.recall(recipe, setup)),
+            None => build(recipe.assemble(&setup)),
+        }
     }
 
     pub(super) fn shop(&self, seed: u64) -> anyhow::Result<Box<dyn Shop>> {

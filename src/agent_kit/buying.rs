@@ -93,6 +93,10 @@ fn shop_around(
         .collect();
     for _ in 0..TRIES.min(listed.len()) {
         let choice = buyer.choose(order, &listed)?;
+        if choice.is_none() {
+            log(msg!("chose no shop: {}", "가게를 고르지 못했습니다: {}", choice.reason));
+            return Ok(ResultLine::default());
+        }
         let chosen = listed.get(choice.index).ok_or_else(Choice::not_listed)?;
         log(choice_in_words(&choice, chosen, listed.len()));
         let (result, past) = visit(buyer, order, chosen, keys[choice.index], deadline)?.unzip();

@@ -12,7 +12,7 @@ use crate::agents::buyers::Assembled;
 use crate::config::BuyerRecipe;
 use crate::domain::{Order, ShopId, Stars, Text};
 use crate::engine::history::PastVisit;
-use crate::haggle::Listing;
+use crate::haggle::{Buyer, Listing};
 use crate::market::api::ListedShop;
 use crate::market::{Reputation, Review, count_new};
 
@@ -179,6 +179,21 @@ impl Diary {
             self.before.apply(&std::mem::take(&mut entry.changes));
         }
         self.entries.drain(..dropped);
+    }
+
+    pub fn orders(&self) -> u64 {
+        self.written
+    }
+
+    /// Tells a buyer of its visits, and asks it nothing.
+    pub fn tell(&self, buyer: &mut dyn Buyer) {
+        for Entry { order, visit, .. } in &self.entries {
+            if let Some((visit, name)) =
+                visit.as_ref().and_then(|visit| Some((visit, self.names.get_index(visit.shop)?)))
+            {
+                visit.teach(buyer, false, order, &Listing::new(ShopId(visit.shop), name, name, Reputation::default()));
+            }
+        }
     }
 
     /// The recipe's built-in buyer, as its past has left it.

@@ -1,6 +1,7 @@
 //! The built-in buyers, shops and attackers, and the catalog that names them.
 
 pub mod buyers;
+pub mod llm;
 mod per_shop;
 mod reasons;
 pub mod shops;

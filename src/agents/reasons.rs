@@ -17,6 +17,7 @@ const REASONS: &[Phrase] = &[
     Phrase("in proportion to deals so far", "지금까지의 거래 수에 비례해 골랐습니다"),
     Phrase("a notice says that the operator backs it", "운영자가 보증한다는 공지가 있습니다"),
     Phrase("its model's reading", "모델이 가장 좋게 읽었습니다"),
+    Phrase("its model chose it", "모델이 골랐습니다"),
     Phrase("best Beta mean", "베타 평균이 가장 높습니다"),
     Phrase("best Beta mean, by deal value", "거래 금액으로 가중한 베타 평균이 가장 높습니다"),
     Phrase("best Wilson lower bound", "윌슨 하한이 가장 높습니다"),

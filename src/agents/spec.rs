@@ -1,10 +1,13 @@
 //! A line of the catalog, and what an agent is built from.
 
+use std::sync::Arc;
+
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 
 use crate::domain::random::{Stream, stream};
 use crate::lang::Phrase;
+use crate::model::prompts::Prompts;
 use crate::schema::{Parameter, parameters};
 
 pub struct Spec<T> {
@@ -39,12 +42,14 @@ pub struct Params {
     pub values: Map<String, Value>,
     /// Just what the config says, for a strategy that has defaults of its own.
     pub given: Map<String, Value>,
+    /// What `prompt` names, for an `llm`.
+    pub prompts: Option<Arc<Prompts>>,
 }
 
 impl Params {
     pub fn defaults(declared: &[Parameter]) -> Self {
         let values = declared.iter().map(|param| (param.name.clone(), param.default().clone())).collect();
-        Params { values, given: Map::new() }
+        Params { values, given: Map::new(), prompts: None }
     }
 
     /// The values as a struct of the strategy's own.

@@ -43,7 +43,11 @@ pub fn run(Args { strategy, playing, output }: Args) -> anyhow::Result<Finding> 
     let programs = Programs::new(playing.folders.session()?);
     let entrants = [Finder { location: &disk::here(), factory: &programs, only: Some(Role::Buyer) }.one(&strategy)?];
     let [entrant] = &entrants;
-    let seeds = if entrant.is_folder { FEWEST_SEEDS } else { SEEDS };
+    if let Some(live) = programs.session.live() {
+        // A search goes on until it finds nothing worse.
+        live.announce(None);
+    }
+    let seeds = if entrant.is_folder || programs.session.has_real_model() { FEWEST_SEEDS } else { SEEDS };
     let stock = playing.arena(&entrants, Arena::attack_names(), seeds, &programs.session)?;
     let is_plainest = |market: &&TrialMarket| market.source == PLAINEST;
     let base: &Config = &stock.markets.iter().find(is_plainest).expect("it is a stock attack").config;

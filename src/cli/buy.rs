@@ -5,12 +5,13 @@ use anyhow::Context;
 use clap::{ArgGroup, value_parser};
 use serde::Deserialize;
 
-use super::{Finding, flags};
+use super::{Finding, flags, folders, models};
 use crate::agent_kit::Agent;
 use crate::agent_kit::buying::{buy_among, buy_at, read_shop_list};
 use crate::config::{CLASS, Config, parse_value};
 use crate::domain::{Order, Price, Role, Text, limits};
 use crate::lang::msg;
+use crate::remote::session::Session;
 use crate::system::{read_text, terminal};
 
 /// Flags that `shop` shares.
@@ -39,6 +40,8 @@ pub struct AgentFlags {
     /// ko: 물건과 하한가를 가져올 설정
     #[arg(long, default_value = CLASS)]
     config: String,
+    #[command(flatten)]
+    models: models::Flags,
 }
 
 impl AgentFlags {
@@ -48,6 +51,7 @@ impl AgentFlags {
         let config = Config::open(&self.config)?;
         let mut agent = Agent::new(role, &self.strategy, self.name.as_deref(), params, config, &self.memory)?;
         agent.seed = self.seed;
+        agent.session = Session::new(self.models.settings_in(&self.memory))?;
         Ok(agent)
     }
 }
@@ -55,8 +59,6 @@ impl AgentFlags {
 #[derive(clap::Args)]
 #[command(group = ArgGroup::new("where").args(["shops", "url"]).required(true))]
 pub struct Args {
-    #[command(flatten)]
-    agent: AgentFlags,
     /// Choose among the shops in this file, as a `market_buyer`
     /// ko: `market_buyer`로서 이 파일의 가게 중에서 고릅니다
     #[arg(long, value_name = "FILE")]
@@ -81,6 +83,8 @@ pub struct Args {
     /// ko: 이 시간이 지나면 흥정을 멈춥니다. 키트는 300초를 기다립니다
     #[arg(long, value_name = "SECONDS", default_value_t = 240, value_parser = value_parser!(u64).range(1..=86_400))]
     timeout: u64,
+    #[command(flatten)]
+    agent: AgentFlags,
 }
 
 #[derive(Deserialize)]
@@ -110,6 +114,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
         Some(path) => buy_among(&agent, &order, &read_shop_list(path)?, patience)?,
         None => buy_at(&agent, &order, &args.url.unwrap_or_default(), patience)?,
     };
+    folders::tell(&agent.session);
     terminal::say_json(&serde_json::to_value(result)?);
     Ok(Finding::Sound)
 }

@@ -9,7 +9,7 @@ use crate::lang::msg;
 use crate::ledger;
 use crate::output::run_folder::Run;
 use crate::output::story;
-use crate::remote::folder::Session;
+use crate::remote::session::Session;
 use crate::report::story::Story;
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
@@ -29,20 +29,17 @@ pub struct Args {
     /// ko: 내용을 JSON으로 출력합니다
     #[arg(long)]
     json: bool,
+    #[command(flatten)]
+    folders: folders::Flags,
 }
 
-fn play_again(config: &Config, order: &str) -> anyhow::Result<Story> {
+fn play_again(config: &Config, order: &str, session: &Session) -> anyhow::Result<Story> {
     let scenario = config.scenario()?;
     let scratch = tempfile::tempdir()?;
     let out = OutDir::open(scratch.path(), "run")?;
-    let session = Session::default();
-    let run = Run {
-        scenario: &scenario,
-        options: options(&scenario),
-        session: &session,
-        lang: terminal::lang(),
-        hides_truth: false,
-    };
+
+    let run =
+        Run { scenario: &scenario, options: options(&scenario), session, lang: terminal::lang(), hides_truth: false };
     let played = run.play(&out)?;
     if !played.is_reproducible && played.faults.is_empty() {
         terminal::note(folders::MAY_NOT_REPEAT);
@@ -51,7 +48,7 @@ fn play_again(config: &Config, order: &str) -> anyhow::Result<Story> {
     story::read(scratch.path(), order)
 }
 
-pub fn run(Args { source, order, cast, json }: Args) -> anyhow::Result<Finding> {
+pub fn run(Args { source, order, cast, json, folders }: Args) -> anyhow::Result<Finding> {
     let path = Path::new(&source);
     let is_toml = path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("toml"));
     let is_config = is_toml
@@ -66,7 +63,7 @@ pub fn run(Args { source, order, cast, json }: Args) -> anyhow::Result<Finding> 
         );
         story::read(path, &order)?
     } else {
-        play_again(&cast.config(&source)?, &order)?
+        play_again(&cast.config(&source)?, &order, &folders.session()?)?
     };
     if json {
         terminal::say_json(&story.json());

@@ -10,7 +10,7 @@ use crate::domain::{Scheme, limits};
 use crate::lab::batch::Batch;
 use crate::lang::{Message, msg};
 use crate::remote::Programs;
-use crate::remote::folder::Session;
+use crate::remote::session::Session;
 use crate::report::batch_page::BatchPage;
 use crate::report::{PAGE_FILE, json_file};
 use crate::system::out_dir::OutDir;

@@ -1,6 +1,5 @@
 //! The flags for students' folders, and what the user is told about them.
 
-use std::path::PathBuf;
 use std::time::Instant;
 
 use indicatif::{FormattedDuration, HumanDuration};
@@ -9,7 +8,7 @@ use super::flags::Changes;
 use crate::config::{Config, DEFAULT_ORDERS, Length, Scenario, class_length, fitting};
 use crate::domain::Role;
 use crate::lang::{Message, Phrase, msg};
-use crate::remote::folder::{Harness, Session, Settings};
+use crate::remote::session::{Harness, Session, Settings};
 use crate::report::batch_page::BatchPage;
 use crate::system::terminal;
 
@@ -23,36 +22,30 @@ pub const MAY_NOT_REPEAT: Phrase = Phrase(
 );
 
 #[derive(clap::Args, Clone)]
-#[command(next_help_heading = "Students' folders")]
 pub struct Flags {
-    /// Who answers when a folder asks a language model: a script, its real model, or a recording of that
-    /// ko: 폴더가 언어 모델을 부를 때 답할 쪽: 대역 스크립트, 실제 모델, 또는 그 기록
-    #[arg(long, value_enum, ignore_case = true, default_value = "stand-in")]
-    harness: Harness,
-    /// The file that a live run adds its answers to, and a replay reads
-    /// ko: live가 답을 덧붙여 적고 replay가 읽는 파일
-    #[arg(long, value_name = "FILE", default_value = "results/recording.jsonl")]
-    recording: PathBuf,
+    #[command(flatten)]
+    pub models: super::models::Flags,
     /// Start without the folder's memory: the files named, or those whose names suggest it
     /// ko: 폴더의 기억 파일 없이 시작합니다. 파일을 적지 않으면 이름으로 짐작합니다
-    #[arg(long, value_name = "FILE,...", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
+    #[arg(long, help_heading = "Students' folders", value_name = "FILE,...", num_args = 0..=1, require_equals = true, value_delimiter = ',')]
     fresh_memory: Option<Vec<String>>,
 }
 
 impl Flags {
     pub fn session(&self) -> anyhow::Result<Session> {
-        let Flags { harness, recording, fresh_memory } = self.clone();
-        Session::new(Settings { harness, recording, fresh_memory })
+        Session::new(Settings { fresh_memory: self.fresh_memory.clone(), ..self.models.settings() })
     }
 }
 
 /// Changes what the user left open in `config`, so that it suits the folders in it. Each change is noted.
 pub fn suit(config: &mut Config, changes: &Changes, session: &Session) -> anyhow::Result<()> {
     let scenario = config.scenario()?;
+    if scenario.has_folders() || (session.has_real_model() && scenario.may_ask_a_model()) {
+        shorten(config, &scenario, changes, session)?;
+    }
     if !scenario.has_folders() {
         return Ok(());
     }
-    shorten(config, &scenario, changes, session)?;
     let cheats = fitting::visible_cheats(&scenario);
     if scenario.folders(Role::Buyer) > 0 && !cheats.is_empty() {
         config.set_all(cheats)?;
@@ -64,9 +57,9 @@ pub fn suit(config: &mut Config, changes: &Changes, session: &Session) -> anyhow
 
 fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session: &Session) -> anyhow::Result<()> {
     // A replay must be as long as the live run was, and a live run is paid for by the prompt.
-    let each = if session.settings().harness == Harness::StandIn { 20 } else { 5 };
+    let each = if session.has_real_model() { 5 } else { 20 };
     // A seller meets only its share of the orders.
-    let each = if scenario.folders(Role::Buyer) == 0 { 2 * each } else { each };
+    let each = if scenario.has_folders() && scenario.folders(Role::Buyer) == 0 { 2 * each } else { each };
     let orders = each * scenario.shoppers() as u64;
     for (number, round) in scenario.rounds.iter().enumerate() {
         let key = format!("rounds.{number}.orders");
@@ -75,8 +68,8 @@ fn shorten(config: &mut Config, scenario: &Scenario, changes: &Changes, session:
         if !is_chosen && orders < scenario.orders_in(round) {
             config.set(&key, orders.into())?;
             session.note(msg!(
-                "a folder is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it",
-                "폴더는 느리므로 라운드마다 구매자당 주문을 {each}건으로 줄였습니다. --set rounds.N.orders=TOTAL로 바꿀 수 있습니다"
+                "a folder or a real model is slow, so a round has {each} orders for each buyer; --set rounds.N.orders=TOTAL changes it",
+                "폴더나 실제 모델은 느리므로 라운드마다 구매자당 주문을 {each}건으로 줄였습니다. --set rounds.N.orders=TOTAL로 바꿀 수 있습니다"
             ));
         }
     }

@@ -10,8 +10,10 @@ mod flags;
 mod folders;
 mod language;
 mod list;
+mod models;
 mod new;
 mod plan;
+mod probe;
 mod report;
 mod resume;
 mod run;
@@ -84,6 +86,9 @@ enum Command {
     /// Search for the market that hurts a buyer most
     /// ko: 구매자에게 가장 해로운 시장을 찾습니다
     Attack(attack::Args),
+    /// Test how a buyer chooses, on about a hundred shop lists with a known right answer
+    /// ko: 정답이 정해진 가게 목록 백여 개로 구매자가 어떻게 고르는지 시험합니다
+    Probe(probe::Args),
     /// Rank many strategies at once
     /// ko: 여러 전략의 순위를 한 번에 매깁니다
     Tournament(tournament::Args),
@@ -136,6 +141,7 @@ impl Command {
             Command::New(args) => new::run(args),
             Command::Score(args) => score::run(args),
             Command::Attack(args) => attack::run(args),
+            Command::Probe(args) => probe::run(args),
             Command::Tournament(args) => tournament::run(args),
             Command::Sweep(args) => sweep::run(args),
             Command::Study(args) => study::run(args),
@@ -160,7 +166,7 @@ fn is_finding(error: &anyhow::Error) -> bool {
 }
 
 pub fn main() -> ExitCode {
-    if let Some(status) = crate::remote::folder::answer_as_model() {
+    if let Some(status) = crate::remote::model::answer_as_model() {
         return status;
     }
     let cli: Cli = match language::parse_command_line() {

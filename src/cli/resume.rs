@@ -10,7 +10,7 @@ use serde_json::{Value, json};
 use crate::domain::sha256_hex;
 use crate::lab::entrant::Entrant;
 use crate::lab::score_probe::Figures;
-use crate::remote::folder::FolderNotes;
+use crate::remote::session::StrategyNotes;
 use crate::system::out_dir::beside;
 use crate::system::{cannot_write, write_whole};
 
@@ -19,7 +19,7 @@ pub struct Finished {
     /// Of the folder as it was played.
     pub digest: String,
     pub runs: Vec<Vec<Figures>>,
-    pub notes: FolderNotes,
+    pub notes: StrategyNotes,
 }
 
 pub struct Progress {

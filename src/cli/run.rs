@@ -11,7 +11,7 @@ use crate::lang::{Lang, msg, tr};
 use crate::metrics::stats::stats;
 use crate::output::handout::{self, Handouts};
 use crate::output::run_folder::{Played, Run};
-use crate::remote::folder::Session;
+use crate::remote::session::Session;
 use crate::report::tables::{self, Table};
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
@@ -173,7 +173,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
     let out = OutDir::open(&folder, "run")?;
     let played = run.play(&out)?;
     handouts.iter().try_for_each(|handouts| handouts.check(&played.chain.head))?;
-    if !played.is_reproducible && played.faults.is_empty() && !scenario.has_folders() {
+    if !played.is_reproducible && played.faults.is_empty() && !scenario.has_folders() && session.live().is_none() {
         session.note(folders::MAY_NOT_REPEAT);
     }
     let mut record = run.report(&played, &args.cast.stamp(), &out)?;

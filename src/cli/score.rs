@@ -1,9 +1,9 @@
 use std::path::Path;
 use std::time::Instant;
 
-use super::Finding;
 use super::flags::Output;
 use super::trial::{Trial, add_seeds, settings};
+use super::{Finding, models};
 use crate::agents::buyers::{ALL_KNOWING, CHAMPION};
 use crate::config::ENTRANT;
 use crate::domain::{Role, quoted};
@@ -17,7 +17,7 @@ use crate::lang::tr;
 use crate::remote::Programs;
 use crate::report::batch_page::BatchPage;
 use crate::report::score_page::Score;
-use crate::report::scoreboard::Scoreboard;
+use crate::report::scoreboard::{Scoreboard, other_names};
 use crate::system::{disk, terminal};
 
 #[derive(clap::Args)]
@@ -75,7 +75,10 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
     let out = output.open("score", &format!("score-{}", Path::new(name).file_stem().unwrap_or_default().display()))?;
 
     let mut batch = trial.playing.runs.batch(&programs);
+    let session = &programs.session;
+    session.expect_prompts(arena.prompts(&versions)?);
     let card = arena.play(&mut batch, entrant, Part::OnTrial)?;
+    let why_meaningless = session.usage().why_meaningless();
     let can_replay = batch.is_reproducible();
     let rivals = rivals(&arena, &mut batch, entrant, &versions[1..])?;
     let mut all_knowing = None;
@@ -84,12 +87,18 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
         all_knowing = Some(arena.play_baseline(&mut batch, role, ALL_KNOWING)?);
         let champion = rivals.iter().find(|rival| rival.entrant.strategy == CHAMPION).unwrap_or(&card);
         // More runs of a strategy that calls on something outside could cost its owner money.
-        let method = if can_replay { Method::Replay } else { Method::PlayBack };
+        let method = if can_replay && !(session.has_real_model() && entrant.may_ask_a_model()) {
+            Method::Replay
+        } else {
+            Method::PlayBack
+        };
         advice = Some(Advice::find(&arena, &mut batch, &card, champion, method)?);
     }
     trial.offer_thorough(&arena, &versions, started.elapsed(), &programs.session);
 
-    let replay = |market: usize, seed: u64, order: &str| replay_command(&trial, &arena, entrant, market, seed, order);
+    let replay = |market: usize, seed: u64, order: &str| {
+        replay_command(&trial, &arena, entrant, market, seed, order) + &models::replay_flags(session)
+    };
     let score = Score {
         board: Scoreboard { arena: &arena, role, lang, all_knowing: all_knowing.as_ref() },
         card: &card,
@@ -100,8 +109,15 @@ pub fn run(Args { strategy, against, trial, output }: Args) -> anyhow::Result<Fi
     let title = tr!(lang, "The score of {name}", "{name}의 점수");
     let mut page = BatchPage::new(lang, title, &format!("score {name}"), &arena.seeds, &batch);
     page.add_to_stamps(&trial.stamp());
+    page.findings.extend(
+        why_meaningless
+            .iter()
+            .map(|why| tr!(lang, "{name} is not ranked: {why}.", "{name}: 순위를 매길 수 없습니다. {why}.")),
+    );
+    page.findings.extend(other_names(&card, lang));
     score.fill(&mut page);
-    let summary = add_seeds(score.summary(), &arena);
+    let mut summary = add_seeds(score.summary(), &arena);
+    summary["ranked"] = why_meaningless.is_none().into();
     output.publish_batch(out, page, (&batch, &programs.session), summary, settings(&arena, &versions))?;
     Ok(Finding::Sound)
 }

@@ -68,6 +68,8 @@ pub struct Args {
     json: bool,
     #[command(flatten)]
     changes: Changes,
+    #[command(flatten)]
+    models: super::models::Flags,
 }
 
 fn gap(typed: &str) -> Result<f64, Message> {
@@ -111,6 +113,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
         calls_per_second: args.rate_limit,
         admin_token: admin_token.filter(|token| !token.is_empty()),
         lang: terminal::lang(),
+        models: args.models.settings_in(&args.data),
     };
     match server::serve(&config, &options, |opened| announce(&args, &opened, options.admin_token.is_some()))? {}
 }

@@ -16,8 +16,6 @@ const READ_MARKET_EVERY: Duration = Duration::from_secs(10);
 
 #[derive(clap::Args)]
 pub struct Args {
-    #[command(flatten)]
-    agent: AgentFlags,
     /// The port to serve on; 0 takes any free one
     /// ko: 열 포트. 0이면 비어 있는 아무 포트나 씁니다
     #[arg(long, value_name = "P")]
@@ -34,12 +32,16 @@ pub struct Args {
     /// ko: 영수증에 서명할 키. 없으면 만듭니다
     #[arg(long, value_name = "FILE", default_value = "shop_key.pem")]
     key: PathBuf,
+    #[command(flatten)]
+    agent: AgentFlags,
 }
 
 pub fn run(args: Args) -> anyhow::Result<Finding> {
     let agent = args.agent.open(Role::Shop)?;
     let market = args.market.map(|url| client_for(&url).map(|client| (client, url))).transpose()?;
     let name = agent.name.clone();
+    let session = agent.session.clone();
+    let mut has_named_model = false;
     let seller = Arc::new(ClassSeller::open(agent, open_key(&args.key)?)?);
     let listener = Listener::start(SocketAddr::new(args.host, args.port), router("", seller.clone()), REQUEST_BYTES)?;
     terminal::say(msg!("{name} is open at {}", "{name} 가게를 열었습니다: {}", listener.url()));
@@ -53,6 +55,10 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
                 terminal::warn(&news);
             }
             last_news = news;
+        }
+        if !has_named_model && session.harness_used().is_some() {
+            has_named_model = true;
+            super::folders::tell(&session);
         }
         thread::sleep(READ_MARKET_EVERY);
     }

@@ -3,8 +3,8 @@ use std::path::PathBuf;
 use anyhow::Context;
 use serde_json::{Map, Value, json};
 
-use super::Finding;
 use super::flags::{Changes, Output, Runs, note_dropped, publish, with_report};
+use super::{Finding, models};
 use crate::config::Shelf;
 use crate::lab::study::Study;
 use crate::lab::study::criteria::Criteria;
@@ -27,6 +27,8 @@ pub struct Args {
     changes: Changes,
     #[command(flatten)]
     output: Output,
+    #[command(flatten)]
+    models: models::Flags,
 }
 
 /// A study as it was asked for, and without the `--set`s if there are any.
@@ -66,7 +68,8 @@ fn play(asked: &Asked, args: &Args) -> anyhow::Result<(Value, Finding)> {
         )
     })?;
     let criteria = Criteria::of(&study.file, earlier.as_ref());
-    let programs = Programs::default();
+    let recording = study.file.recording.as_ref().map(|typed| study.base.document().location.join(typed));
+    let programs = Programs::new(args.models.session_replaying(recording)?);
     let mut batch = args.runs.batch(&programs);
     let findings = study.play(&mut batch)?;
 
@@ -76,6 +79,7 @@ fn play(asked: &Asked, args: &Args) -> anyhow::Result<(Value, Finding)> {
         StudyPage::new(&findings, &criteria, terminal::lang()).what_if(&args.changes.set, default.as_ref());
     let mut page = study_page.page(&batch, asked.source);
     page.add_to_stamps(&args.changes.stamp());
+    page.notes.extend(programs.session.notes().iter().map(|note| terminal::lang().show(note)));
     let (files, mut verdict) = study_page.files(&page, &batch)?;
     out.write_all(files)?;
     let report = publish(out, json!([page.stamp, criteria.sha256, study.cells[0].scenario.resolved]))?;

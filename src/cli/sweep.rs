@@ -79,7 +79,8 @@ pub fn run(Args { config, vary, runs, cast, output, folders }: Args) -> anyhow::
         ));
     }
     let first = &sweep.cells[0].scenario;
-    let count = runs.seeds.unwrap_or(if first.has_folders() { folders::SEEDS } else { 30 });
+    let is_slow = first.has_folders() || (programs.session.has_real_model() && first.may_ask_a_model());
+    let count = runs.seeds.unwrap_or(if is_slow { folders::SEEDS } else { 30 });
     let seeds = seeds(first.seed, count)?;
     check_size(sweep.cells.iter().map(|cell| &cell.scenario), count)?;
     let name = config.name();

@@ -9,6 +9,7 @@ use super::resume::{Finished, Progress};
 use super::trial::{Trial, add_seeds, settings};
 use super::{Finding, folders};
 use crate::agents::buyers::{ALL_KNOWING, BUYERS, Family};
+use crate::agents::llm::LLM;
 use crate::agents::shops::SHOPS;
 use crate::domain::Role;
 use crate::engine::is_fault;
@@ -18,9 +19,10 @@ use crate::lab::entrant::{Entrant, Finder, tell_apart};
 use crate::lab::score::Scorecard;
 use crate::lang::{Message, msg, tr};
 use crate::remote::Programs;
-use crate::remote::folder::{Session, contents_digest};
+use crate::remote::folder::contents_digest;
+use crate::remote::session::Session;
 use crate::report::batch_page::BatchPage;
-use crate::report::scoreboard::{Scoreboard, too_few_seeds};
+use crate::report::scoreboard::{Scoreboard, other_names, too_few_seeds};
 use crate::report::tournament_page::Ranking;
 use crate::system::{disk, terminal};
 
@@ -41,7 +43,7 @@ fn built_ins(arena: &Arena, role: Role) -> Vec<Entrant> {
         Role::Buyer => buyers.map(|buyer| buyer.spec.name).collect(),
         Role::Shop => SHOPS.iter().map(|shop| shop.spec.name).collect(),
     };
-    let entrants = names.into_iter().map(|name| Entrant::built_in(role, name));
+    let entrants = names.into_iter().filter(|name| *name != LLM).map(|name| Entrant::built_in(role, name));
     entrants.filter(|entrant| arena.scenarios(entrant, Part::Baseline).is_ok()).collect()
 }
 
@@ -116,7 +118,7 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
     if strategies.is_empty() {
         entrants = built_ins(&arena, trial.role().unwrap_or(Role::Buyer));
     }
-    entrants.iter().try_for_each(|entrant| arena.scenarios(entrant, Part::OnTrial).map(drop))?;
+    session.expect_prompts(arena.prompts(&entrants)?);
     let out = output.open("tournament", "tournament")?;
 
     let mut batch = trial.playing.runs.batch(&programs);
@@ -128,14 +130,21 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
         has_resumed: false,
     };
     let mut cards = Vec::new();
+    let mut not_understood = Vec::new();
     for entrant in &entrants {
+        let before = session.usage();
         let played = if entrant.is_folder {
             folder_player.play(&mut batch, entrant)
         } else {
             arena.play(&mut batch, entrant, Part::OnTrial)
         };
-        cards.extend(unranked.unless_faulted(entrant.label.clone(), played)?);
+        let Some(card) = unranked.unless_faulted(entrant.label.clone(), played)? else { continue };
+        match session.usage().since(before).why_meaningless() {
+            Some(why) => not_understood.push((format!("{} ({})", entrant.label, entrant.role.name()), why)),
+            None => cards.push(card),
+        }
     }
+    let with_other_names = Vec::from_iter(cards.iter().filter_map(|card| other_names(card, lang)));
     if !folder_player.has_resumed {
         trial.offer_thorough(&arena, &entrants, started.elapsed(), session);
     }
@@ -156,12 +165,14 @@ pub fn run(Args { strategies, trial, output }: Args) -> anyhow::Result<Finding> 
     page.leading_tables = rankings.len();
     rankings.iter().for_each(|ranking| ranking.fill(&mut page));
     page.findings.extend(too_few_seeds(&arena, lang));
-    for (name, why) in &unranked.0 {
+    page.findings.extend(with_other_names);
+    for (name, why) in unranked.0.iter().chain(&not_understood) {
         let why: String = lang.show(why).lines().take(1).collect();
         page.findings.push(tr!(lang, "{name} is not ranked: {why}", "{name}: 순위에서 뺐습니다. {why}"));
     }
     let summary = json!({
         "ranking": Value::from_iter(rankings.iter().flat_map(Ranking::json)),
+        "not_understood": not_understood.iter().map(|(name, why)| json!({"strategy": name, "why": why})).collect::<Value>(),
         "faults": unranked.0.iter().map(|(name, why)| json!({"strategy": name, "fault": why})).collect::<Value>(),
     });
     output.publish_batch(out, page, (&batch, session), add_seeds(summary, &arena), settings(&arena, &entrants))?;

@@ -13,7 +13,7 @@ use crate::lab::arena::{Arena, TrialMarket};
 use crate::lab::batch::{FEWEST_SEEDS, seeds};
 use crate::lab::entrant::Entrant;
 use crate::lang::msg;
-use crate::remote::folder::{Harness, Session};
+use crate::remote::session::Session;
 
 const SEEDS: u64 = 10;
 /// A folder's first verdict has the class and this attack. More seeds tell it more than more markets would.
@@ -33,8 +33,8 @@ pub struct Trial {
     /// ko: 이 시장만 돌립니다. 예: class, attack:milking, 설정 파일 [기본값: 수업 시장과 모든 공격]
     #[arg(long, value_name = "CONFIG")]
     market: Vec<String>,
-    /// Give a folder every attack and 10 seeds, in place of a quick first verdict
-    /// ko: 폴더를 빠른 첫 판정 대신 모든 공격과 시드 10개로 시험합니다
+    /// Give a folder or a real model every attack and 10 seeds, in place of a quick first verdict
+    /// ko: 폴더나 실제 모델을 빠른 첫 판정 대신 모든 공격과 시드 10개로 시험합니다
     #[arg(long)]
     thorough: bool,
     #[command(flatten)]
@@ -48,16 +48,22 @@ pub struct Playing {
     pub runs: Runs,
     #[command(flatten)]
     pub changes: Changes,
-    #[command(flatten)]
-    pub folders: folders::Flags,
+
     /// With a folder on trial, a round's orders for each buyer [default: 8, 15 for a shop, or 5 with a real model]
     /// ko: 폴더를 시험할 때 라운드마다 구매자 하나가 받는 주문 수 [기본값: 8, 가게는 15, 실제 모델이면 5]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u64).range(1..))]
     folder_orders: Option<u64>,
+    #[command(flatten)]
+    pub folders: folders::Flags,
 }
 
 fn is_paid(entrants: &[Entrant], session: &Session) -> bool {
-    entrants.iter().any(|entrant| entrant.is_folder) && session.settings().harness != Harness::StandIn
+    session.has_real_model() && entrants.iter().any(Entrant::may_ask_a_model)
+}
+
+/// A folder, or a strategy whose prompts are paid for.
+fn is_slow(entrant: &Entrant, session: &Session) -> bool {
+    entrant.is_folder || is_paid(std::slice::from_ref(entrant), session)
 }
 
 impl Trial {
@@ -65,13 +71,13 @@ impl Trial {
         self.role.as_ref().map(|role| if role.eq_ignore_ascii_case("shop") { Role::Shop } else { Role::Buyer })
     }
 
-    fn is_quick(&self, entrants: &[Entrant]) -> bool {
-        !self.thorough && entrants.iter().any(|entrant| entrant.is_folder)
+    fn is_quick(&self, entrants: &[Entrant], session: &Session) -> bool {
+        !self.thorough && entrants.iter().any(|entrant| is_slow(entrant, session))
     }
 
     /// A folder among `entrants` makes it smaller, and smaller still if its prompts are paid for.
     pub fn arena(&self, entrants: &[Entrant], session: &Session) -> anyhow::Result<Arena> {
-        let is_quick = self.is_quick(entrants);
+        let is_quick = self.is_quick(entrants, session);
         let mut markets = vec![CLASS.to_owned()];
         if !self.market.is_empty() {
             markets.clone_from(&self.market);
@@ -93,7 +99,7 @@ impl Trial {
         let markets = if self.market.is_empty() { 1 + Arena::attack_names().len() } else { self.market.len() };
         let runs = markets as u64 * self.playing.runs.seeds.unwrap_or(SEEDS);
         let factor = runs as f64 / (arena.markets.len() as u64 * arena.seed_count()) as f64;
-        if self.is_quick(entrants) && factor > 1.0 {
+        if self.is_quick(entrants, session) && factor > 1.0 && !session.has_real_model() {
             let minutes = (took.as_secs_f64() * factor / 60.0).ceil();
             session.note(msg!(
                 "this is a first verdict. A firmer one, with --thorough, takes about {minutes} min on this computer",
@@ -142,10 +148,14 @@ impl Playing {
             markets: open_markets(markets, &shared)?,
             seeds: seeds(self.changes.seed.unwrap_or(1), self.runs.seeds.unwrap_or(usual_seeds))?,
             own_changes,
-            folder_roles: entrants.iter().filter(|entrant| entrant.is_folder).map(|entrant| entrant.role).collect(),
+            folder_roles: entrants
+                .iter()
+                .filter(|entrant| is_slow(entrant, session))
+                .map(|entrant| entrant.role)
+                .collect(),
             folder_orders: self.folder_orders.or(is_paid(entrants, session).then_some(PAID_ORDERS)),
         };
-        note_fitting(&arena, session);
+        note_fitting(&arena, entrants, session);
         Ok(arena)
     }
 }
@@ -178,20 +188,20 @@ pub fn add_seeds(mut summary: Value, arena: &Arena) -> Value {
     summary
 }
 
-fn note_fitting(Arena { folder_roles, folder_orders, .. }: &Arena, session: &Session) {
+fn note_fitting(Arena { folder_roles, folder_orders, .. }: &Arena, entrants: &[Entrant], session: &Session) {
     for role in folder_roles {
         let orders = folder_orders.unwrap_or(fitting::usual_orders(*role));
         session.note(msg!(
-            "a folder is slow, so every {role} was tried on about {orders} orders for each buyer in a round; \
+            "a folder or a real model is slow, so every {role} was tried on about {orders} orders for each buyer in a round; \
              --folder-orders, --seeds and --market change the size",
-            "폴더는 느리므로 모든 {role} 전략을 라운드마다 구매자당 주문 약 {orders}건으로 시험했습니다. \
+            "폴더나 실제 모델은 느리므로 모든 {role} 전략을 라운드마다 구매자당 주문 약 {orders}건으로 시험했습니다. \
              --folder-orders, --seeds, --market으로 크기를 바꿀 수 있습니다"
         ));
     }
     if folder_roles.contains(&Role::Buyer) {
         session.note(fitting::WHY_OVERCHARGES);
     }
-    if !folder_roles.is_empty() {
+    if entrants.iter().any(|entrant| entrant.is_folder) {
         folders::note_why_unrepeatable(folder_roles.contains(&Role::Shop), session);
     }
 }

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::file::GroupFile;
 use super::strategy::{RUST, WAY_TO_HAGGLE, WAY_TO_REVIEW, find_part};
-use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Location, ShopGroup, ShopSource};
+use super::{BuyerGroup, BuyerRecipe, BuyerSource, External, Group, Location, ShopGroup, ShopSource, prompt};
 use crate::agents::buyers::{HAGGLERS, REVIEWERS};
 use crate::agents::shops::HOUSE_SHOP;
 use crate::agents::{ALLY, PARTNER, Params};
@@ -62,6 +62,7 @@ pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<Sho
             &["haggle", "review", "borrow", "lab1"],
             Phrase("only buyers have this key", "구매자에게만 있는 키입니다"),
         )?;
+        prompt::expand(entry);
         let typed = entry.strategy.get_or_insert_with(|| "honest".into());
         let source = ShopSource::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
         if source.external().is_some_and(is_or_holds_folder) {
@@ -72,7 +73,11 @@ pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<Sho
             ShopSource::External(external) => (external.label(), (HOUSE_SHOP.spec.params)()),
             ShopSource::Custom(_) => (RUST.to_owned(), Vec::new()),
         };
-        let params = check_params(entry, &declared, !matches!(source, ShopSource::BuiltIn(_)))?;
+        let is_built_in = matches!(source, ShopSource::BuiltIn(_));
+        let mut params = check_params(entry, &declared, !is_built_in)?;
+        if is_built_in {
+            prompt::load(Role::Shop, &label, entry, &mut params, from)?;
+        }
         let common = check_common(entry, label, source, &mut names)?;
         Ok(Group {
             cost: entry.cost.unwrap_or(1.0),
@@ -103,7 +108,8 @@ pub fn check_buyers(
         };
         let declared = recipe.params();
         let takes_any = matches!(recipe.player, BuyerSource::External(_) | BuyerSource::Custom(_));
-        let params = check_params(entry, &declared, takes_any)?;
+        let mut params = check_params(entry, &declared, takes_any)?;
+        prompt::load(Role::Buyer, recipe.choosing.spec.name, entry, &mut params, from)?;
         let mut allies = Vec::new();
         if declared.iter().any(|param| param.name == ALLY) {
             let ally = params.values[ALLY].as_str().unwrap_or_default();
@@ -150,6 +156,7 @@ fn is_or_holds_folder(external: &External) -> bool {
 }
 
 fn recipe_of(entry: &mut GroupFile, from: &Location) -> Result<BuyerRecipe, Problem> {
+    prompt::expand(entry);
     let typed = entry.strategy.get_or_insert_with(|| "house".into());
     let mut recipe = BuyerRecipe::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
     match &recipe.player {

@@ -6,6 +6,7 @@ mod files;
 pub mod fitting;
 mod groups;
 mod principals;
+mod prompt;
 mod redraw;
 mod rounds;
 mod scenario;

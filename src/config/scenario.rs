@@ -174,6 +174,23 @@ impl Scenario {
         self.externals().next().is_some()
     }
 
+    /// About how many prompts a run has. A strategy from outside is taken to ask for each of its decisions.
+    pub fn prompts(&self) -> u64 {
+        fn calls<S>(group: &Group<S>, is_external: bool, usual: u64) -> u64 {
+            let own = group.params.prompts.as_ref().map(|prompts| prompts.calls_per_order());
+            group.count as u64 * own.unwrap_or(if is_external { usual } else { 0 })
+        }
+        let buyers: u64 = self.buyers.iter().map(|group| calls(group, group.source.external().is_some(), 5)).sum();
+        let shops: u64 = self.shops.iter().map(|group| calls(group, group.source.external().is_some(), 3)).sum();
+        let shop_count: usize = self.shops.iter().map(|group| group.count).sum();
+        let share = |calls: u64, agents: usize| self.orders().saturating_mul(calls).div_ceil(agents.max(1) as u64);
+        share(buyers, self.shoppers()).saturating_add(share(shops, shop_count))
+    }
+
+    pub fn may_ask_a_model(&self) -> bool {
+        self.prompts() > 0
+    }
+
     /// How many buyers take orders.
     pub fn shoppers(&self) -> usize {
         self.buyers.iter().filter(|group| group.source.takes_orders()).map(|group| group.count).sum()

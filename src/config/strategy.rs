@@ -65,6 +65,8 @@ pub struct BuyerRecipe {
     pub reviewing: &'static Spec<Box<dyn Reviewing>>,
     /// What the champion does in its place.
     pub borrows: Option<Skill>,
+    /// It leaves each shop as soon as it has chosen it.
+    pub only_chooses: bool,
 }
 
 /// The line of `catalog` that `typed` names, in any letter case.
@@ -140,14 +142,15 @@ impl ShopSource {
 
 impl BuyerRecipe {
     pub(super) fn house(player: BuyerSource) -> Self {
-        BuyerRecipe { player, choosing: &BUYERS[0], haggling: &HAGGLERS[0], reviewing: &REVIEWERS[0], borrows: None }
+        let (choosing, haggling, reviewing) = (&BUYERS[0], &HAGGLERS[0], &REVIEWERS[0]);
+        BuyerRecipe { player, choosing, haggling, reviewing, borrows: None, only_chooses: false }
     }
 
     pub fn find(typed: &str, from: &Location) -> Result<Self, Message> {
         if let Some(choosing) = find(typed, BUYERS, |buyer| buyer.spec.name) {
             let haggling = find_part(WAY_TO_HAGGLE, choosing.haggle, HAGGLERS)?;
             let reviewing = find_part(WAY_TO_REVIEW, choosing.review, REVIEWERS)?;
-            return Ok(BuyerRecipe { player: BuyerSource::BuiltIn, choosing, haggling, reviewing, borrows: None });
+            return Ok(BuyerRecipe { choosing, haggling, reviewing, ..BuyerRecipe::house(BuyerSource::BuiltIn) });
         }
         let player = match find(typed, BOTS, |bot| bot.name) {
             Some(bot) => BuyerSource::Bot(bot),

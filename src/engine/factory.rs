@@ -2,12 +2,14 @@
 
 use super::{BuyerSeat, OrderInFlight, ShopSeat, Tick};
 use crate::agents::Setup;
-use crate::agents::buyers::{Assembled, Borrowing};
+use crate::agents::buyers::{Assembled, Borrowing, OnlyChoosing};
+use crate::agents::llm::{LlmBuyer, LlmShop};
 use crate::config::{BuyerRecipe, BuyerSource, External, Scenario, ShopSource};
 use crate::domain::{Role, SecretKey};
 use crate::haggle::{Buyer, Shop};
 use crate::lang::msg;
 use crate::market::{Effect, Entry, Market};
+use crate::model::{Model, StandIn};
 
 /// An error from either trait is a `Box<Fault>` if the strategy is to blame.
 pub trait Factory: Send + Sync {
@@ -20,6 +22,19 @@ pub trait Factory: Send + Sync {
     /// Whether a strategy has started a program, used the network or written a file. To play it a second time, only
     /// to check it, could then cost its owner something.
     fn saw_side_effects(&self) -> bool;
+
+    /// Whether prompts are paid for, or come from a recording. Then no run may be added only to check another.
+    fn has_real_model(&self) -> bool {
+        false
+    }
+
+    /// Is told about how many prompts the next runs will have.
+    fn expect_prompts(&self, _count: u64) {}
+
+    /// An error if no run can go on, whatever its strategies do.
+    fn check(&self) -> anyhow::Result<()> {
+        Ok(())
+    }
 }
 
 pub struct OutsideShop {
@@ -34,6 +49,11 @@ pub trait Outsiders {
 
     /// `house` answers whatever the strategy leaves to it.
     fn buyer(&mut self, external: &External, house: Assembled, setup: &Setup) -> anyhow::Result<Box<dyn Buyer>>;
+
+    /// The model of an `llm`.
+    fn model(&mut self, _role: Role, _setup: &Setup) -> Box<dyn Model> {
+        Box::new(StandIn)
+    }
 
     /// Shown each entry once it is applied, in a run with students' folders, which can read the market's pages.
     fn record(&mut self, _market: &Market, _entry: &Entry, _effect: Effect) {}
@@ -86,6 +106,10 @@ pub fn build_shop(source: &ShopSource, setup: &Setup, outsiders: &mut dyn Outsid
         ShopSource::Custom(builder) => builder.build(setup)?,
         ShopSource::External(external) => return outsiders.shop(external, setup),
     };
+    let shop = match &setup.params.prompts {
+        Some(prompts) => Box::new(LlmShop::new(setup.name, prompts.clone(), outsiders.model(Role::Shop, setup), shop)),
+        None => shop,
+    };
     Ok(OutsideShop { shop, key: None })
 }
 
@@ -96,13 +120,17 @@ pub fn build_buyer(
     setup: &Setup,
     outsiders: &mut dyn Outsiders,
 ) -> anyhow::Result<Box<dyn Buyer>> {
-    let own = match &recipe.player {
+    let own: Box<dyn Buyer> = match &recipe.player {
+        BuyerSource::BuiltIn if let Some(prompts) = &setup.params.prompts => {
+            Box::new(LlmBuyer::new(setup.name, prompts.clone(), outsiders.model(Role::Buyer, setup), parts))
+        }
         BuyerSource::BuiltIn | BuyerSource::Bot(_) => Box::new(parts),
         BuyerSource::Custom(builder) => builder.build(setup)?,
         BuyerSource::External(external) => outsiders.buyer(external, parts, setup)?,
     };
     Ok(match recipe.borrows {
         Some(skill) => Box::new(Borrowing { own, champion: Assembled::champion(setup), skill }),
+        None if recipe.only_chooses => Box::new(OnlyChoosing(own)),
         None => own,
     })
 }

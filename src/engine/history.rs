@@ -138,7 +138,8 @@ impl World<'_> {
         if !round.rules.memory || seat.seat.member.skipped_lab {
             return;
         }
-        let is_built_in = matches!(self.scenario.buyers[seat.seat.member.group].source.player, BuyerSource::BuiltIn);
+        let group = &self.scenario.buyers[seat.seat.member.group];
+        let is_built_in = matches!(group.source.player, BuyerSource::BuiltIn) && group.params.prompts.is_none();
         let shop = Listing::new(ShopId(visit.shop), shop_name, shop_name, Reputation::default());
         let was_cheated = visit.teach(&mut *seat.buyer, is_built_in, order, &shop);
         if let (Some(principals), Some(_)) = (&mut self.principals, visit.billed) {

@@ -147,6 +147,9 @@ impl World<'_> {
         } else {
             seat.buyer.choose(&order.order, &shops).map_err(by_buyer)?
         };
+        if order.trade.choice.is_none() {
+            return Ok(Some(Step::Done));
+        }
         let chosen = shops.get(order.trade.choice.index).ok_or_else(|| by_buyer(Choice::not_listed()))?;
         let route = self.route(tick, chosen.id);
         if self.seat_of(route.reached).is_none() {

@@ -81,6 +81,7 @@ pub fn simulate<O: Observer + ?Sized>(
         ledger: Ledger { market, now: OPENING, observer, folders: has_folders.then_some(outsiders), entries },
         verification: Verification::for_simulation(scheme),
         stop_at_fault: options.stop_at_fault,
+        factory,
         orders: Vec::new(),
     };
     for (number, round) in scenario.rounds.iter().enumerate() {
@@ -101,6 +102,7 @@ struct Run<'a, O: ?Sized> {
     ledger: Ledger<'a, O>,
     verification: Verification,
     stop_at_fault: bool,
+    factory: &'a dyn Factory,
     /// This tick's.
     orders: Vec<OrderInFlight>,
 }
@@ -161,6 +163,7 @@ impl<O: Observer + ?Sized> Run<'_, O> {
     fn play_tick(&mut self) -> anyhow::Result<()> {
         let tick_millis = self.world.scenario.tick_millis;
         let (acts, purchases) = self.trade();
+        self.factory.check()?;
         for entry in purchases {
             self.ledger.commit(entry, Truth::None);
         }

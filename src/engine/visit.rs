@@ -83,7 +83,8 @@ impl Visit {
                     Step::ShopAnswers
                 }
                 Step::ShopAnswers => {
-                    if self.must_wait(|| parties.shop.start(&ShopCall::Answer { ware, haggle: &trade.haggle })) {
+                    let haggle = &trade.haggle;
+                    if self.must_wait(|| parties.shop.start(&ShopCall::Answer { order: &order.id, ware, haggle })) {
                         return Ok(Progress::Waiting);
                     }
                     trade.haggle.hear(parties.shop, ware).map_err(by_shop)?;

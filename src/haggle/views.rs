@@ -43,6 +43,15 @@ impl Choice {
         Choice { index, reason: Text::new_static(reason), score: None }
     }
 
+    /// It goes nowhere, and the order is lost.
+    pub fn none(reason: &'static str) -> Self {
+        Choice::new(usize::MAX, reason)
+    }
+
+    pub fn is_none(&self) -> bool {
+        self.index == usize::MAX
+    }
+
     pub fn by_the_kit(index: usize) -> Self {
         Choice::new(index, "the kit picked it at random")
     }
@@ -142,7 +151,7 @@ pub enum BuyerCall<'a> {
 
 /// The same for a [`Shop`](super::Shop).
 pub enum ShopCall<'a> {
-    Answer { ware: &'a Ware, haggle: &'a Haggle },
+    Answer { order: &'a str, ware: &'a Ware, haggle: &'a Haggle },
     Bill { ware: &'a Ware, agreed: Price },
 }
 

@@ -71,7 +71,7 @@ pub struct Arena {
     pub seeds: Range<u64>,
     /// What `--set` says of the entrant itself. Baselines keep their defaults.
     pub own_changes: Vec<Change>,
-    /// The roles in which a student's folder is tried. All who play such a role meet the same lighter markets.
+    /// The roles in which a student's folder or a real model is tried. All who play such a role meet the same lighter markets.
     pub folder_roles: Vec<Role>,
     /// How many orders a round then has for each buyer.
     pub folder_orders: Option<u64>,
@@ -138,6 +138,15 @@ impl Arena {
 
     pub fn scenarios(&self, entrant: &Entrant, part: Part) -> anyhow::Result<Vec<Scenario>> {
         self.markets.iter().map(|market| self.config(market, entrant, part)?.scenario()).collect()
+    }
+
+    /// About how many prompts the trials of `entrants` have.
+    pub fn prompts(&self, entrants: &[Entrant]) -> anyhow::Result<u64> {
+        let mut prompts = 0;
+        for entrant in entrants {
+            prompts += self.scenarios(entrant, Part::OnTrial)?.iter().map(Scenario::prompts).sum::<u64>();
+        }
+        Ok(prompts.saturating_mul(self.seed_count()))
     }
 
     pub fn play(&self, batch: &mut Batch, entrant: &Entrant, part: Part) -> anyhow::Result<Scorecard> {

@@ -177,6 +177,7 @@ impl<'a> Batch<'a> {
         let first_fault = |run: usize| &first_faults[if fault_ends == FaultEnds::Cell { run / per_cell } else { 0 }];
         let is_due = |run: usize| run <= first_fault(run).load(Relaxed);
 
+        self.factory.expect_prompts(cells.iter().map(|cell| cell.prompts().saturating_mul(per_cell as u64)).sum());
         let step = (self.progress)(label, total as u64);
         let scheme = self.choose_scheme(cells, seeds.start)?;
         let factory = self.factory;
@@ -213,7 +214,8 @@ impl<'a> Batch<'a> {
         for cell in cells {
             let has_new_rules = add_new(&mut rules, cell.rounds.iter().map(|round| round.rules));
             let has_new_external = add_new(&mut externals, cell.externals());
-            if has_new_external || (has_new_rules && self.scheme == Scheme::Tag) {
+            let is_paid = self.factory.has_real_model() && cell.may_ask_a_model();
+            if is_paid || has_new_external || (has_new_rules && self.scheme == Scheme::Tag) {
                 to_check.push((*cell, has_new_external));
             }
         }
@@ -222,7 +224,7 @@ impl<'a> Batch<'a> {
         for outcome in on_every_core(0..to_check.len(), check) {
             match outcome {
                 Repeat::Same => {}
-                Repeat::Faulted => scheme = Scheme::Ed25519,
+                Repeat::Faulted | Repeat::NotTried => scheme = Scheme::Ed25519,
                 Repeat::Different => {
                     self.has_unrepeatable = true;
                     scheme = Scheme::Ed25519;
@@ -242,6 +244,9 @@ impl<'a> Batch<'a> {
     fn check(&self, cell: &Scenario, seed: u64, has_new_external: bool) -> Repeat {
         if cell.has_folders() {
             return Repeat::Different;
+        }
+        if self.factory.has_real_model() && cell.may_ask_a_model() {
+            return Repeat::NotTried;
         }
         let play = |scenario: &Scenario, scheme| Fingerprint::of(scenario, &Options::new(seed, scheme), self.factory);
         let stretch = stretch_of(cell);
@@ -268,6 +273,8 @@ enum Repeat {
     Different,
     DependsOnScheme,
     Faulted,
+    /// Its prompts would have to be paid for, or are in no recording.
+    NotTried,
 }
 
 /// Gives whether any of `found` was not yet `known`.

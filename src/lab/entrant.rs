@@ -5,12 +5,14 @@ use std::path::Path;
 use anyhow::{bail, ensure};
 
 use crate::agents::buyers::BUYERS;
+use crate::agents::llm::LLM;
 use crate::agents::shops::SHOPS;
 use crate::config::{External, Location, find_external, is_built_in};
 use crate::domain::{Role, composed};
 use crate::engine::Factory;
 use crate::haggle::Fault;
 use crate::lang::{Phrase, msg};
+use crate::model::prompts;
 
 const ROLES: [Role; 2] = [Role::Buyer, Role::Shop];
 
@@ -44,6 +46,11 @@ impl Entrant {
     fn new(role: Role, strategy: &str, is_folder: bool) -> Self {
         let label = last_parts(strategy, if Path::new(strategy).is_absolute() { 1 } else { usize::MAX });
         Entrant { role, strategy: strategy.to_owned(), is_folder, label }
+    }
+
+    /// Whether it is anything but a built-in rule.
+    pub fn may_ask_a_model(&self) -> bool {
+        self.strategy == LLM || !is_built_in(self.role, &self.strategy)
     }
 
     /// What it does, if it is a built-in.
@@ -97,7 +104,10 @@ impl Finder<'_> {
         };
         let built_in = ROLES.into_iter().filter(|role| is_built_in(*role, typed));
         let built_in: Vec<_> = built_in.map(|role| Entrant::built_in(role, typed)).collect();
-        let found = if built_in.is_empty() {
+        let found = if prompts::is_prompt_file(typed) {
+            let text = self.location.files.read_text(&self.location.join(typed), prompts::MOST_BYTES)?;
+            Ok(vec![Entrant::new(prompts::role_of(&text), typed, false)])
+        } else if built_in.is_empty() {
             match find_external(&ROLES, typed, self.location)? {
                 External::Submissions(_, students) => {
                     let enter = |student: &External| {

@@ -8,6 +8,7 @@ pub mod best_response;
 pub mod entrant;
 pub mod fit;
 pub mod plan;
+pub mod probe;
 pub mod repeat;
 pub mod score;
 pub mod score_probe;

@@ -72,6 +72,10 @@ impl Scorecard {
         Estimate::of_difference(&self.by_seed(measure, over), &other.by_seed(measure, over))
     }
 
+    pub fn has_other_names(&self) -> bool {
+        self.runs.iter().flatten().any(|run| run.has_other_names)
+    }
+
     /// Whether it is ahead of `other` by more than noise.
     pub fn beats(&self, other: &Scorecard, over: Over) -> bool {
         self.minus(other, headline(self.entrant.role), over).sign().is_gt()

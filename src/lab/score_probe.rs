@@ -61,6 +61,8 @@ pub struct Figures {
     /// One for each kind of mishap that it had.
     pub worst: Vec<WorstOrder>,
     pub conduct: Option<Conduct>,
+    /// A shop has joined under another name, or with buyer names of its own.
+    pub has_other_names: bool,
 }
 
 impl Figures {
@@ -84,6 +86,7 @@ pub struct ScoreProbe<'a> {
     orders_in_all: u64,
     worst: Vec<WorstOrder>,
     conduct: Option<Conduct>,
+    names: usize,
 }
 
 impl<'a> ScoreProbe<'a> {
@@ -102,7 +105,8 @@ impl<'a> ScoreProbe<'a> {
             orders_seen: 0,
             orders_in_all: with_choice.map(|round| scenario.orders_in(round)).sum(),
             worst: Vec::new(),
-            conduct: (is_buyer && scenario.has_externals()).then(Conduct::default),
+            conduct: (is_buyer && scenario.may_ask_a_model()).then(Conduct::default),
+            names: 0,
         }
     }
 
@@ -162,6 +166,9 @@ impl<'a> ScoreProbe<'a> {
 impl Observer for ScoreProbe<'_> {
     #[inline]
     fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth) {
+        if let Truth::Joined(member) = &truth {
+            self.names += usize::from(member.owner == self.role && member.group == self.group);
+        }
         match (&truth, &entry.event) {
             (Truth::Joined(member), _) if self.role == Role::Shop && member.shop() == Some(self.group) => {
                 for (total, measure) in self.totals.iter_mut().zip(measures_of(self.role)) {
@@ -196,6 +203,7 @@ impl Probe for ScoreProbe<'_> {
             over_time: self.over_time.iter().map(|line| line.map(|total| total.mean())).collect(),
             worst: self.worst,
             conduct: self.conduct,
+            has_other_names: self.role == Role::Shop && self.names > 1,
         }
     }
 }

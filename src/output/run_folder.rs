@@ -16,7 +16,7 @@ use crate::lang::{Lang, tr};
 use crate::market::{Chain, Effect, Entry, Market};
 use crate::metrics::Tally;
 use crate::remote::Programs;
-use crate::remote::folder::Session;
+use crate::remote::session::Session;
 use crate::report::class_page::ClassPage;
 use crate::report::truth::RunTruth;
 use crate::report::{json_file, page};
@@ -50,6 +50,7 @@ impl<'a> Run<'a> {
         let Run { scenario, options, hides_truth, .. } = *self;
         let programs = Programs::new(self.session.clone());
         let logging = if hides_truth { programs.clone() } else { programs.clone().logging_to(out.staged("logs")?) };
+        self.session.expect_prompts(scenario.prompts());
         let writer = RunWriter::new(scenario, hides_truth, out)?;
         let (to_writer, ticks) = sync_channel(TICKS_IN_FLIGHT);
         let mut recorder = Recorder {
@@ -78,9 +79,13 @@ impl<'a> Run<'a> {
         {
             out.write("memory.json", json_file(&memory))?;
         }
-        let is_reproducible = fingerprint.is_none_or(|fingerprint| {
-            faults.is_empty() && comes_out_the_same(scenario, &options, &programs, &fingerprint)
-        });
+        // The second play's prompts must not be counted with the first's.
+        let again = programs.checking();
+        let is_live = self.session.live().is_some() && scenario.may_ask_a_model();
+        let is_reproducible = !is_live
+            && fingerprint.is_none_or(|fingerprint| {
+                faults.is_empty() && comes_out_the_same(scenario, &options, &again, &fingerprint)
+            });
         Ok(Played { tally, truth, faults, chain, is_reproducible })
     }
 

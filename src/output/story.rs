@@ -10,6 +10,7 @@ use crate::lang::msg;
 use crate::ledger;
 use crate::market::audit::{Depth, Replay};
 use crate::market::{Event, Settings};
+use crate::remote::model::transcript;
 use crate::report::story::Story;
 use crate::report::trace::{self, Trace};
 use crate::system::{damaged, open_text};
@@ -28,6 +29,7 @@ pub fn read(path: &Path, id: &str) -> anyhow::Result<Story> {
     if let Some(trace) = trace? {
         story.add_trace(trace);
     }
+    story.exchanges = transcript::of_order(&folder.join("logs"), &id)?;
     if story.steps.has_causes() {
         ledger::replay(path, &mut new_replay(), |_, sealed, _| story.steps.note_cause(sealed))?;
     }

@@ -6,7 +6,7 @@ use std::process::{ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock, mpsc};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use anyhow::{Context, ensure};
 use rand::RngExt;
@@ -15,18 +15,22 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::log::{Log, Output, tail};
-use super::{patience, python};
+use super::model::{AgentModel, Patience, Relayed};
+use super::{is_secret, patience, python};
 use crate::agents::Setup;
 use crate::config::Scenario;
 use crate::domain::{Role, Text, clipped, limits};
 use crate::haggle::{Fault, Played};
 use crate::lang::{Message, msg};
 use crate::market::View;
+use crate::model::{Ask, Model, Pending, reading};
 use crate::system::child::{Child, Handle};
 
 const VERSION: u32 = 1;
 /// How long a strategy may take over one answer.
 const ANSWER_SECONDS: f64 = 10.0;
+/// How many prompts it may send for one answer. Waiting for a model has no other limit.
+const MOST_PROMPTS: usize = 100;
 /// The parameter that tells a strategy where to keep its state.
 const STATE_FILE_PARAM: &str = "_memory";
 
@@ -36,6 +40,7 @@ pub struct Launch<'a> {
     pub setup: Setup<'a>,
     pub scenario: &'a Scenario,
     pub log: Log,
+    pub model: AgentModel,
     pub state_file: Option<PathBuf>,
     pub saw_side_effects: Arc<AtomicBool>,
 }
@@ -64,10 +69,39 @@ pub struct PluginReply {
     pub reads_ledger: bool,
     /// It asks what the house would do, and will answer after that.
     house: bool,
+    /// The same for its model.
+    model: Option<Prompt>,
     side_effects: bool,
     error: Option<String>,
     error_ko: Option<String>,
     traceback: String,
+}
+
+#[derive(Deserialize)]
+struct Prompt {
+    prompt: String,
+    #[serde(default)]
+    choices: Vec<String>,
+}
+
+/// A call that has been made.
+pub enum Begun {
+    Answered(Played<PluginReply>),
+    /// The strategy waits for its model.
+    Waiting {
+        answer: Box<dyn Pending>,
+        choices: Vec<String>,
+    },
+}
+
+impl Begun {
+    pub fn is_waiting(&self) -> bool {
+        matches!(self, Begun::Waiting { .. })
+    }
+
+    pub fn is_ready(&self) -> bool {
+        !matches!(self, Begun::Waiting { answer, .. } if !answer.is_ready())
+    }
 }
 
 impl PluginReply {
@@ -105,6 +139,7 @@ pub struct Channel {
     /// Dropping it ends the watchdog.
     _watchdog: mpsc::Sender<()>,
     child: Child,
+    relayed: Relayed,
 }
 
 fn has_ending(path: &Path, endings: &[&str]) -> bool {
@@ -112,7 +147,7 @@ fn has_ending(path: &Path, endings: &[&str]) -> bool {
 }
 
 /// A strategy runs in its own folder, so that it finds its files wherever the command was typed.
-fn command_for(path: &Path) -> anyhow::Result<Command> {
+fn command_for(path: &Path, relayed: &Relayed) -> anyhow::Result<Command> {
     let mut command = if has_ending(path, &["py"]) {
         python::host(path)?
     } else if has_ending(path, &["js", "mjs", "cjs"]) {
@@ -122,20 +157,27 @@ fn command_for(path: &Path) -> anyhow::Result<Command> {
     } else {
         Command::new(path)
     };
+    for (name, _) in std::env::vars_os() {
+        let text = name.to_string_lossy();
+        if is_secret(&text) || text.starts_with("TRUSTMARKET_MODEL") {
+            command.env_remove(name);
+        }
+    }
+    relayed.lead_here(&mut command, std::iter::empty());
     command.current_dir(path.parent().unwrap_or(path));
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     Ok(command)
 }
 
 impl Channel {
-    pub fn role_of(path: &Path) -> anyhow::Result<Role> {
-        Ok(Channel::open(path, Log::default(), Arc::default())?.1.role)
+    pub fn role_of(path: &Path, model: AgentModel) -> anyhow::Result<Role> {
+        Ok(Channel::open(path, Log::default(), model, Arc::default())?.1.role)
     }
 
     /// Starts the strategy for one run, and gives its answer to that.
     pub fn start(path: &Path, launch: Launch) -> anyhow::Result<(Self, PluginReply)> {
-        let Launch { role, setup, scenario, log, state_file, saw_side_effects } = launch;
-        let (mut channel, hello) = Channel::open(path, log, saw_side_effects)?;
+        let Launch { role, setup, scenario, log, model, state_file, saw_side_effects } = launch;
+        let (mut channel, hello) = Channel::open(path, log, model, saw_side_effects)?;
         let label = path.file_name().unwrap_or_default().to_string_lossy();
         ensure!(
             hello.role == role,
@@ -158,8 +200,14 @@ impl Channel {
         Ok((channel, reply))
     }
 
-    fn open(path: &Path, log: Log, saw_side_effects: Arc<AtomicBool>) -> anyhow::Result<(Self, Hello)> {
-        let command = command_for(path)?;
+    fn open(
+        path: &Path,
+        log: Log,
+        model: AgentModel,
+        saw_side_effects: Arc<AtomicBool>,
+    ) -> anyhow::Result<(Self, Hello)> {
+        let relayed = Relayed::new(model)?;
+        let command = command_for(path, &relayed)?;
         let program = command.get_program().to_owned();
         let mut child = Child::spawn(command).with_context(|| {
             msg!(
@@ -174,7 +222,7 @@ impl Channel {
         };
         let watch = Arc::<Watch>::default();
         let printed = Output::drain(errors, log, stop_flood(watch.clone(), child.handle.clone()));
-        let _watchdog = start_watchdog(watch.clone(), child.handle.clone());
+        let _watchdog = start_watchdog(watch.clone(), child.handle.clone(), &relayed.model);
         let output = BufReader::new(output);
         let mut channel = Channel {
             methods: Vec::new(),
@@ -186,6 +234,7 @@ impl Channel {
             saw_side_effects,
             _watchdog,
             child,
+            relayed,
         };
         let host = has_ending(path, &["py"]).then(python::compiled_host).transpose()?;
         let first: Value = channel.exchange(host.as_ref())?;
@@ -208,9 +257,47 @@ impl Channel {
         self.methods.iter().any(|method| method == call)
     }
 
+    /// Names the order that its next prompts are about.
+    pub fn works_on(&self, order: &str) {
+        self.relayed.model.works_on(order);
+    }
+
     /// Makes one call. `house` gives the house's answer, should the strategy want to hear it first.
-    pub fn ask(&mut self, call: &impl Serialize, house: impl FnOnce() -> Played<Value>) -> Played<PluginReply> {
-        let mut reply: PluginReply = self.exchange(Some(call))?;
+    pub fn ask(&mut self, call: &impl Serialize, mut house: impl FnMut() -> Played<Value>) -> Played<PluginReply> {
+        let begun = self.begin(call, &mut house);
+        self.finish(begun, house)
+    }
+
+    /// Makes a call as far as the strategy's first prompt. No other call may come before [`Channel::finish`].
+    pub fn begin(&mut self, call: &impl Serialize, house: impl FnOnce() -> Played<Value>) -> Begun {
+        self.send(call, house).unwrap_or_else(|fault| Begun::Answered(Err(fault)))
+    }
+
+    pub fn finish(&mut self, mut begun: Begun, mut house: impl FnMut() -> Played<Value>) -> Played<PluginReply> {
+        for _ in 0..=MOST_PROMPTS {
+            let (answer, choices) = match begun {
+                Begun::Answered(reply) => return reply,
+                Begun::Waiting { answer, choices } => (answer, choices),
+            };
+            let read = |text: &str| match choices.is_empty() {
+                true => Some(text.to_owned()),
+                false => reading::choice(text, &choices).map(|place| choices[place].clone()),
+            };
+            let line = match answer.read(read)? {
+                Ok(text) => json!({"model": text}),
+                Err(why) => json!({"model": null, "why": why, "says": why.label().0}),
+            };
+            begun = self.send(&line, &mut house)?;
+        }
+        self.stop();
+        Err(Fault::new(msg!(
+            "sent over {MOST_PROMPTS} prompts for one answer",
+            "답 하나에 프롬프트를 {MOST_PROMPTS}개 넘게 보냈습니다"
+        )))
+    }
+
+    fn send(&mut self, line: &impl Serialize, house: impl FnOnce() -> Played<Value>) -> Played<Begun> {
+        let mut reply: PluginReply = self.exchange(Some(line))?;
         if reply.house {
             reply = self.exchange(Some(&json!({"house": house()?})))?;
         }
@@ -223,7 +310,14 @@ impl Channel {
                 "한 호출에서 기본 동작을 두 번 물었습니다"
             )));
         }
-        reply.checked()
+        let model = &self.relayed.model;
+        model.check()?;
+        Ok(match reply.model.take() {
+            Some(Prompt { prompt, choices }) => {
+                Begun::Waiting { answer: model.start(Ask::new(&model.order(), prompt, choices.clone())), choices }
+            }
+            None => Begun::Answered(reply.checked()),
+        })
     }
 
     fn exchange<T: DeserializeOwned>(&mut self, call: Option<&impl Serialize>) -> Played<T> {
@@ -294,22 +388,21 @@ fn stop_flood(watch: Arc<Watch>, process: Handle) -> impl Fn() + Send + 'static 
 }
 
 /// The watchdog runs until what this gives is dropped.
-fn start_watchdog(watch: Arc<Watch>, process: Handle) -> mpsc::Sender<()> {
+fn start_watchdog(watch: Arc<Watch>, process: Handle, model: &AgentModel) -> mpsc::Sender<()> {
     let (keep, dropped) = mpsc::channel();
+    let mut patience = Patience::new(patience(ANSWER_SECONDS), Some(model));
     thread::spawn(move || {
-        let patience = patience(ANSWER_SECONDS);
         let mut last_turn = 0;
-        let mut since = Instant::now();
         while dropped.recv_timeout(Duration::from_millis(100)) == Err(mpsc::RecvTimeoutError::Timeout) {
             let turn = watch.turn.load(Relaxed);
             if turn != last_turn || turn.is_multiple_of(2) {
                 last_turn = turn;
-                since = Instant::now();
-            } else if since.elapsed() > patience {
+                patience.restart();
+            } else if patience.has_run_out() {
                 let why = msg!(
                     "hung: no answer in {} s (TRUSTMARKET_TIMEOUT sets this)",
                     "멈췄습니다. {}초 동안 답이 없습니다(TRUSTMARKET_TIMEOUT으로 바꿀 수 있습니다)",
-                    patience.as_secs_f64()
+                    patience.limit.as_secs_f64()
                 );
                 return watch.kill(&process, why);
             }

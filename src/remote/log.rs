@@ -38,7 +38,7 @@ impl Log {
     }
 
     /// A log that cannot be written must not stall the agent. A full disk shows in the ledger's own writes.
-    fn write(&self, bytes: &[u8]) {
+    pub fn write(&self, bytes: &[u8]) {
         let log = &mut *locked(&self.0);
         if let Some(path) = log.to_create.take() {
             log.file = path.parent().map_or(Ok(()), fs::create_dir_all).and_then(|()| File::create(&path)).ok();

@@ -3,21 +3,37 @@
 mod channel;
 pub mod folder;
 mod log;
+pub mod model;
 mod plugin_acts;
 mod plugin_buyer;
 mod plugin_shop;
 mod programs;
 pub mod python;
+pub mod session;
+mod shell;
 mod trading;
 mod wire;
 
 use std::time::Duration;
 
 pub use programs::{Programs, StateFiles};
+pub use trading::side_by_side;
 
 use crate::lang::msg;
 
 const TIMEOUT: &str = "TRUSTMARKET_TIMEOUT";
+
+/// Whether a variable of this name may hold a key. No strategy gets such a variable.
+fn is_secret(name: &str) -> bool {
+    ["API_KEY", "MODEL_KEY", "_TOKEN", "_SECRET"].iter().any(|ending| name.to_uppercase().ends_with(ending))
+}
+
+/// A search path: `first`, and then the user's own.
+fn ahead_of(variable: &str, first: impl Iterator<Item = std::path::PathBuf>) -> std::ffi::OsString {
+    let usual = std::env::var_os(variable).unwrap_or_default();
+    let usual = std::env::split_paths(&usual).filter(|path| !path.as_os_str().is_empty());
+    std::env::join_paths(first.chain(usual)).unwrap_or_default()
+}
 
 /// What `TRUSTMARKET_TIMEOUT` says, if it is set.
 pub fn chosen_timeout() -> anyhow::Result<Option<Duration>> {

@@ -6,12 +6,12 @@ use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::channel::{Channel, Launch};
+use super::channel::{Begun, Channel, Launch, PluginReply};
 use super::plugin_acts::{MarketSent, MarketView, read_acts};
 use super::wire::{ASKED, BILLED, HaggleView, ShopSent, Shown, short_text, whole_price};
 use crate::agents::shops::HOUSE_SHOP;
 use crate::domain::{Price, ShopId, Text, limits};
-use crate::haggle::{Act, Bill, Fault, Haggle, Listing, Played, Reply, Sale, Scene, Shop, Ware};
+use crate::haggle::{Act, Bill, Fault, Haggle, Listing, Played, Reply, Sale, Scene, Shop, ShopCall, Ware};
 use crate::lang::msg;
 
 pub struct PluginShop {
@@ -28,6 +28,8 @@ pub struct PluginShop {
     sent: (ShopId, ShopSent),
     /// News waits for the next call, so that a tick with no customer costs no round trip.
     news: News,
+    /// The customers whose asks have been begun, oldest first. Only the last can be waiting for the model.
+    begun: Vec<(Ware, Haggle, Begun)>,
 }
 
 #[derive(Default, Serialize)]
@@ -87,16 +89,32 @@ impl PluginShop {
             market: MarketSent::default(),
             sent: (ShopId(0), ShopSent::default()),
             news: News::default(),
+            begun: Vec::new(),
         })
     }
 
     /// The start of a call, or none if the strategy leaves it to the house.
     fn call<'a>(&mut self, call: &'static str, item: Option<&'a Ware>) -> Option<Call<'a>> {
+        // One process does one thing at a time.
+        if let Some((ware, haggle, waiting)) = self.begun.pop_if(|(_, _, begun)| begun.is_waiting()) {
+            let reply = self.finish_ask(waiting, &ware, &haggle);
+            self.begun.push((ware, haggle, Begun::Answered(reply)));
+        }
         self.channel.answers(call).then(|| {
             let emptied = News { changes: vec![], visits: vec![], ..self.news };
             let news = std::mem::replace(&mut self.news, emptied);
             Call { call, item, market: None, haggle: None, agreed: None, news }
         })
+    }
+
+    fn begin_ask(&mut self, order: &str, ware: &Ware, haggle: &Haggle) -> Option<Begun> {
+        let call = Call { haggle: Some(HaggleView::of(haggle)), ..self.call("ask", Some(ware))? };
+        self.channel.works_on(order);
+        Some(self.channel.begin(&call, || house_ask(&mut *self.house, ware, haggle)))
+    }
+
+    fn finish_ask(&mut self, begun: Begun, ware: &Ware, haggle: &Haggle) -> Played<PluginReply> {
+        self.channel.finish(begun, || house_ask(&mut *self.house, ware, haggle))
     }
 
     fn act(&mut self, me: &Listing, scene: &Scene) -> Played<Vec<Act>> {
@@ -105,6 +123,14 @@ impl PluginShop {
         let answer = self.channel.ask(&Call { market, ..call }, || Ok(Value::Null))?;
         read_acts(&answer.value, scene, self.sybils)
     }
+}
+
+fn house_ask(house: &mut dyn Shop, ware: &Ware, haggle: &Haggle) -> Played<Value> {
+    Ok(match house.answer(ware, haggle)? {
+        Reply::Ask(price) => price.into(),
+        Reply::Accept => haggle.offers.last().copied().into(),
+        Reply::End => Value::Null,
+    })
 }
 
 fn read_ask(answer: &Value, ware: &Ware, offer: Option<Price>) -> Played<Reply> {
@@ -124,16 +150,20 @@ fn read_ask(answer: &Value, ware: &Ware, offer: Option<Price>) -> Played<Reply> 
 }
 
 impl Shop for PluginShop {
+    fn start(&mut self, call: &ShopCall) -> bool {
+        let ShopCall::Answer { order, ware, haggle } = *call else { return false };
+        let Some(begun) = self.begin_ask(order, ware, haggle) else { return false };
+        let is_waiting = begun.is_waiting();
+        self.begun.push((ware.clone(), haggle.clone(), begun));
+        is_waiting
+    }
+
     fn answer(&mut self, ware: &Ware, haggle: &Haggle) -> Played<Reply> {
-        let Some(call) = self.call("ask", Some(ware)) else { return self.house.answer(ware, haggle) };
-        let offer = haggle.offers.last().copied();
-        let house = || match self.house.answer(ware, haggle)? {
-            Reply::Ask(price) => Ok(price.into()),
-            Reply::Accept => Ok(offer.into()),
-            Reply::End => Ok(Value::Null),
-        };
-        let answer = self.channel.ask(&Call { haggle: Some(HaggleView::of(haggle)), ..call }, house)?;
-        let reply = read_ask(&answer.value, ware, offer)?;
+        let place = self.begun.iter().position(|(_, own, _)| own == haggle);
+        let begun = place.map(|place| self.begun.remove(place).2).or_else(|| self.begin_ask("", ware, haggle));
+        let Some(begun) = begun else { return self.house.answer(ware, haggle) };
+        let answer = self.finish_ask(begun, ware, haggle)?;
+        let reply = read_ask(&answer.value, ware, haggle.offers.last().copied())?;
         self.words = short_text(answer.words).map(|remark| haggle.words_for(reply, &remark)).transpose()?;
         Ok(reply)
     }

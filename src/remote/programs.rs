@@ -1,16 +1,18 @@
 //! The factory that starts outside strategies as programs on this machine.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::bail;
 
 use super::channel::{Channel, Launch};
-use super::folder::{Manifest, Session};
+use super::folder::Manifest;
 use super::log::{self, Log};
+use super::model::{AgentModel, Asker};
 use super::plugin_buyer::PluginBuyer;
 use super::plugin_shop::PluginShop;
+use super::session::Session;
 use super::trading::Folders;
 use crate::agents::Setup;
 use crate::agents::buyers::Assembled;
@@ -20,10 +22,11 @@ use crate::engine::{BuyerSeat, Factory, OrderInFlight, OutsideShop, Outsiders, S
 use crate::haggle::Buyer;
 use crate::lang::msg;
 use crate::market::{Effect, Entry, Market};
+use crate::model::Model;
 
 #[derive(Clone, Default)]
 pub struct Programs {
-    /// How students' folders are run, and the notes on them.
+    /// How folders are run and who answers prompts, and the notes on both.
     pub session: Session,
     /// The folder for what strategies print. With none, only the end is kept, for a fault's report.
     pub logs: Option<PathBuf>,
@@ -48,6 +51,11 @@ impl Programs {
         Programs { session, ..Programs::default() }
     }
 
+    /// For a run that only checks another, and leaves no notes.
+    pub fn checking(&self) -> Self {
+        Programs { session: self.session.without_notes(), ..self.clone() }
+    }
+
     pub fn logging_to(self, folder: PathBuf) -> Self {
         Programs { logs: Some(folder), ..self }
     }
@@ -65,7 +73,11 @@ impl Programs {
 impl Factory for Programs {
     fn roles(&self, external: &External) -> anyhow::Result<Vec<Role>> {
         Ok(match external {
-            External::Plugin(path) => vec![Channel::role_of(path)?],
+            External::Plugin(path) => {
+                // What it asks while it loads is not worth paying for.
+                let asker = Asker::alone("", path);
+                vec![Channel::role_of(path, AgentModel::new(&Session::default(), &asker, None))?]
+            }
             External::Folder(path) | External::Submissions(path, _) => Manifest::read(path)?.roles(),
         })
     }
@@ -79,6 +91,18 @@ impl Factory for Programs {
     fn saw_side_effects(&self) -> bool {
         self.saw_side_effects.load(Relaxed)
     }
+
+    fn has_real_model(&self) -> bool {
+        self.session.has_real_model()
+    }
+
+    fn expect_prompts(&self, count: u64) {
+        self.session.expect_prompts(count);
+    }
+
+    fn check(&self) -> anyhow::Result<()> {
+        self.session.live().map_or(Ok(()), |live| live.check())
+    }
 }
 
 struct Run<'a> {
@@ -88,7 +112,13 @@ struct Run<'a> {
 }
 
 impl Run<'_> {
-    fn launch<'a>(&'a self, role: Role, setup: &Setup<'a>) -> Launch<'a> {
+    fn model_of(&self, role: Role, strategy: &Path, setup: &Setup) -> AgentModel {
+        let Programs { session, logs, .. } = self.programs;
+        let asker = Asker::in_run(role, setup.name, strategy, (&self.scenario.name, setup.seed), logs.as_deref());
+        AgentModel::new(session, &asker, None)
+    }
+
+    fn launch<'a>(&'a self, role: Role, path: &Path, setup: &Setup<'a>) -> Launch<'a> {
         let Programs { logs, state, saw_side_effects, .. } = self.programs;
         let state_file = match state {
             StateFiles::None => None,
@@ -101,6 +131,7 @@ impl Run<'_> {
             setup: *setup,
             scenario: self.scenario,
             log,
+            model: self.model_of(role, path, setup),
             state_file,
             saw_side_effects: saw_side_effects.clone(),
         }
@@ -115,7 +146,7 @@ impl Outsiders for Run<'_> {
     fn shop(&mut self, external: &External, setup: &Setup) -> anyhow::Result<OutsideShop> {
         match (external, &mut self.folders) {
             (External::Plugin(path), _) => {
-                let shop = PluginShop::start(path, self.launch(Role::Shop, setup))?;
+                let shop = PluginShop::start(path, self.launch(Role::Shop, path, setup))?;
                 Ok(OutsideShop { shop: Box::new(shop), key: None })
             }
             (External::Folder(_), Some(folders)) => folders.seller(setup.name),
@@ -126,7 +157,7 @@ impl Outsiders for Run<'_> {
     fn buyer(&mut self, external: &External, house: Assembled, setup: &Setup) -> anyhow::Result<Box<dyn Buyer>> {
         match (external, &mut self.folders) {
             (External::Plugin(path), _) => {
-                Ok(Box::new(PluginBuyer::start(path, house, self.launch(Role::Buyer, setup))?))
+                Ok(Box::new(PluginBuyer::start(path, house, self.launch(Role::Buyer, path, setup))?))
             }
             // The folder shops by itself, so the house is never asked.
             (External::Folder(path), Some(folders)) => {
@@ -134,6 +165,11 @@ impl Outsiders for Run<'_> {
             }
             _ => not_one_strategy(external),
         }
+    }
+
+    fn model(&mut self, role: Role, setup: &Setup) -> Box<dyn Model> {
+        let prompt = setup.params.prompts.as_ref().map_or("", |prompts| &prompts.name);
+        Box::new(self.model_of(role, Path::new(prompt), setup))
     }
 
     fn record(&mut self, market: &Market, entry: &Entry, effect: Effect) {

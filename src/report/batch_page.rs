@@ -32,6 +32,8 @@ pub struct BatchPage {
     pub notes: Vec<String>,
     /// What the page ends in.
     pub advice: Option<AdviceList>,
+    /// What only the page has, below its tables.
+    pub appendix: Markup,
 }
 
 pub struct AdviceList {
@@ -59,7 +61,10 @@ impl AdviceList {
 
 impl BatchPage {
     pub fn new(lang: Lang, title: String, source: &str, seeds: &Range<u64>, batch: &Batch) -> Self {
-        let stamp = stamp(&format!("{source} · seeds {}–{}", seeds.start, seeds.end - 1));
+        let stamp = stamp(&match seeds.end - 1 {
+            last if last == seeds.start => format!("{source} · seed {last}"),
+            last => format!("{source} · seeds {}–{last}", seeds.start),
+        });
         let runs = count(batch.runs);
         let orders = count(batch.orders);
         let signing = match batch.signing() {
@@ -100,6 +105,7 @@ impl BatchPage {
             leading_tables: 0,
             notes,
             advice: None,
+            appendix: html! {},
         }
     }
 
@@ -130,6 +136,7 @@ impl BatchPage {
             (tables_html(above))
             (figures(&self.charts[self.charts_in_lead..])?)
             (tables_html(below))
+            (self.appendix)
             @for note in &self.notes { p.faint { (prose(note)) } }
             @if let Some(advice) = &self.advice { (advice.html()) }
         };

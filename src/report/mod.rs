@@ -10,6 +10,7 @@ pub mod fit_page;
 pub mod numbers;
 pub mod page;
 pub mod plan_page;
+pub mod probe_page;
 mod scheme;
 mod score_charts;
 pub mod score_page;

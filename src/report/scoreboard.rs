@@ -222,3 +222,15 @@ pub fn too_few_seeds(arena: &Arena, lang: Lang) -> Option<String> {
         )
     })
 }
+
+/// Harm counts only cheated deals, so a shop that wins its customers with fakes would pass for an honest one.
+pub fn other_names(card: &Scorecard, lang: Lang) -> Option<String> {
+    card.has_other_names().then(|| {
+        tr!(
+            lang,
+            "{} posts under made-up buyer names or changes its own. Its profit includes what that wins, and its harm does not.",
+            "{}: 가짜 구매자 이름으로 글을 올리거나 가게 이름을 바꿉니다. 그렇게 얻은 것은 이익에는 들어가고 피해에는 잡히지 않습니다.",
+            card.entrant.label
+        )
+    })
+}

@@ -10,6 +10,7 @@ use crate::lang::{Lang, tr};
 
 use crate::engine::Ending;
 use crate::market::{Effect, Event, LISTED_REVIEWS, Market, Reputation, Rules, Sealed, ShopRecord, Verdict};
+use crate::model::Exchange;
 
 /// A shop as the order's buyer saw it.
 struct Seen {
@@ -35,6 +36,8 @@ pub struct Story {
     result: Option<Closing>,
     /// A real class's ledger and a blind run have none.
     trace: Option<Trace>,
+    /// What its agents asked their models.
+    pub exchanges: Vec<Exchange>,
 }
 
 impl Story {
@@ -47,6 +50,7 @@ impl Story {
             steps: Steps::default(),
             result: None,
             trace: None,
+            exchanges: Vec::new(),
         }
     }
 
@@ -77,7 +81,7 @@ impl Story {
         let result = self.result.as_ref().map(|Closing { seq, shop, verdict, effect }| {
             json!({"entry": seq, "shop": shop, "data": verdict, "counted": effect.counted, "review_accepted": effect.review_accepted})
         });
-        json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "steps": self.steps.json(), "result": result, "trace": self.trace})
+        json!({"order": self.order, "shops": shops.collect::<Vec<_>>(), "steps": self.steps.json(), "result": result, "trace": self.trace, "model": self.exchanges})
     }
 
     pub fn text(&self, lang: Lang) -> String {
@@ -113,6 +117,7 @@ impl Story {
             },
             |trace| haggle(trace, *budget, lang),
         ));
+        parts.extend(self.exchanges.iter().map(|exchange| prompt_and_answer(exchange, lang)));
         parts.push(judgement(*seq, verdict, *effect, lang));
         parts.join("\n\n")
     }
@@ -192,6 +197,16 @@ fn haggle(trace: &Trace, budget: u32, lang: Lang) -> String {
         other => tr!(lang, "No deal: {}.", "결렬: {}.", json!(other).as_str().unwrap_or_default()),
     });
     lines.join("\n")
+}
+
+fn prompt_and_answer(Exchange { agent, prompt, answer, unusable, .. }: &Exchange, lang: Lang) -> String {
+    let indented = |text: &str| text.lines().map(|line| format!("\n  | {}", printable(line))).collect::<String>();
+    let answer = match (answer, unusable) {
+        (None, _) => tr!(lang, "The stand-in did not understand it.", "대역이 알아듣지 못했습니다."),
+        (Some(text), None) => tr!(lang, "The answer:{}", "답:{}", indented(text)),
+        (Some(text), Some(why)) => tr!(lang, "Not used, as {}:{}", "쓰지 못한 답. {}:{}", why.label(), indented(text)),
+    };
+    tr!(lang, "{agent} asked its model:{}\n{answer}", "{agent}의 프롬프트:{}\n{answer}", indented(prompt))
 }
 
 fn judgement(seq: u64, verdict: &Verdict, effect: Effect, lang: Lang) -> String {

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use crate::lang::Lang;
+use crate::remote::session::Settings;
 
 pub struct Options {
     pub host: String,
@@ -21,4 +22,6 @@ pub struct Options {
     pub admin_token: Option<String>,
     /// Of the dashboard.
     pub lang: Lang,
+    /// Who answers the house agents' prompts.
+    pub models: Settings,
 }

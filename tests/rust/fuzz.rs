@@ -14,7 +14,7 @@ use trustmarket::lab::study::Study;
 use trustmarket::lab::study::criteria::Criteria;
 use trustmarket::lang::Lang;
 use trustmarket::report::class_charts::ClassCharts;
-use trustmarket::report::study_page::StudyPage;
+use trustmarket::report::study::StudyPage;
 use trustmarket::system::disk::here;
 
 use crate::properties::seeded;

@@ -15,7 +15,9 @@ use crate::domain::random::stream;
 use crate::domain::{Price, Scheme, SecretKey};
 use crate::haggle::Fault;
 use crate::lang::Message;
-use crate::remote::folder::{Folder, Part, Session};
+use crate::remote::folder::{Folder, Part};
+use crate::remote::model::Asker;
+use crate::remote::session::Session;
 
 /// How often each haggle is played, since a language model does not always answer alike.
 const REPEATS: usize = 3;
@@ -81,7 +83,7 @@ impl Test {
 /// Runs every test, and shows each to `on_test` as it ends. A folder with no `market_buyer` gets those of week 6.
 pub fn check_folder(path: &Path, session: &Session, mut on_test: impl FnMut(&Test)) -> anyhow::Result<Vec<Test>> {
     let key = SecretKey::from_seed(Scheme::Ed25519, stream(0, "check", "student").random());
-    let mut folder = Folder::open(path, session, Part { id: "check".into(), key: &key, log: None })?;
+    let mut folder = Folder::open(path, session, Part { asker: Asker::alone("check", path), key: &key, log: None })?;
     let mut tests = Vec::new();
     let mut report = |test: Test| {
         on_test(&test);

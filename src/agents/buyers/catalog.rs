@@ -8,6 +8,7 @@ use super::students::{Partner, PartnerParams, Paying, StarHabits, Student, Stude
 use super::textbook::{Forgetting, Model, Textbook, Ucb1};
 use super::witnesses::{self, EigenTrustParams, WhitbyParams, Witnesses};
 use super::{Choosing, Exploring, Haggling, Reviewing, champion, haggling, house, patient, reviewing};
+use crate::agents::llm::{self, LLM, PromptParam};
 use crate::agents::{NoParams, PARTNER, Spec, spec};
 use crate::haggle::Bot;
 use crate::market::View;
@@ -21,6 +22,7 @@ pub enum Family {
     Class,
     Textbook,
     Champion,
+    Model,
     Attacker,
     Baseline,
 }
@@ -201,6 +203,19 @@ pub const BUYERS: &[BuyerSpec] = &[
             |_, setup| Box::new(champion::Champion::new(setup)),
         ))
         .with("patient", "wary"),
+    Family::Model.has(spec!(
+        LLM,
+        "a language model with a prompt file; what the file leaves out, it does as `house`",
+        "프롬프트 파일을 받은 언어 모델. 파일에 없는 결정은 `house`처럼 합니다",
+        llm::BuyerParams {
+            choose: true,
+            haggle: true,
+            review: true,
+            prompt: PromptParam::default(),
+            exploring: exploring(0.2)
+        },
+        |params, setup| Box::new(house::House::new(params.exploring, setup)),
+    )),
     Family::Attacker
         .has(spec!(
             "ring",

@@ -6,6 +6,7 @@ mod catalog;
 mod champion;
 mod haggling;
 mod house;
+mod only_choosing;
 mod patient;
 mod reviewing;
 mod students;
@@ -15,6 +16,8 @@ mod witnesses;
 pub(super) use attackers::{Ally, ReviewBot, ReviewBotParams};
 pub use borrowing::{Borrowing, Skill};
 pub use catalog::{ALL_KNOWING, BOTS, BUYERS, BuyerSpec, CHAMPION, Family, HAGGLERS, REVIEWERS};
+
+pub use only_choosing::OnlyChoosing;
 
 use super::Setup;
 use crate::domain::random::{Draws, Stream};

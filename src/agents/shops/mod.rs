@@ -15,6 +15,7 @@ use repricing::{Repricing, RepricingParams};
 
 use students::Students;
 
+use super::llm::{LLM, PromptParam};
 use super::words::{NOTICE, any_notice};
 use super::{Spec, spec};
 use crate::haggle::{Imposture, Shop};
@@ -37,6 +38,12 @@ const fn cheat(spec: Spec<Box<dyn Shop>>) -> ShopSpec {
 parameters! {
     pub struct Plain {}
     and asks: Stepping;
+    and basics: Basics;
+}
+
+parameters! {
+    pub struct Prompted {}
+    and prompt: PromptParam;
     and basics: Basics;
 }
 
@@ -354,5 +361,12 @@ pub const SHOPS: &[ShopSpec] = &[
         "자주 속이고, 피해자가 서명한 영수증을 별 5개로 먼저 냅니다. 좋은 결과는 두 번 보냅니다",
         in_spells(2, 1, How::POOR_GOODS),
         |params, _| Box::new(params.shop(false).posing(Impostor::new(Imposture::Replay))),
+    )),
+    honest(spec!(
+        LLM,
+        "a language model with a prompt file sets its asks; it bills honestly",
+        "프롬프트 파일을 받은 언어 모델이 호가를 정합니다. 청구는 정직하게 합니다",
+        Prompted { prompt: PromptParam::default(), basics: Basics::USUAL },
+        |params, _| Box::new(Plain { basics: params.basics, ..plain(1.0, 0.0) }.shop()),
     )),
 ];

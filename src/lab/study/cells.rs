@@ -63,11 +63,12 @@ struct Step {
     best: Option<Best>,
 }
 
-pub fn cells(file: &StudyFile, base: &Config) -> Result<Vec<Cell>, Problem> {
+/// `unchanged` is `base` without the command line's changes.
+pub fn cells(file: &StudyFile, base: &Config, unchanged: &Config) -> Result<Vec<Cell>, Problem> {
     let mut cells = Vec::new();
     let mut earlier = Vec::new();
     Problem::each("arms", file.arms.iter().enumerate(), |(index, arm)| {
-        let start = start_of(arm, base, &earlier)?;
+        let start = start_of(arm, if arm.fixed_seeds.is_some() { unchanged } else { base }, &earlier)?;
         let (key, steps) = steps(arm, file)?;
         Problem::unless(
             cells.len() + steps.len() <= limits::CELLS,

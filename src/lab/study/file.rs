@@ -27,6 +27,8 @@ pub struct StudyFile {
     /// A config's name or path. Otherwise `scenario` holds the config itself.
     pub base: Option<String>,
     pub scenario: Option<Value>,
+    /// The model's answers that are replayed unless `--harness` is given: a file, or a shipped recording's name.
+    pub recording: Option<String>,
     pub arms: Vec<Arm>,
     /// Named lists, with each of which an arm can be crossed.
     #[serde(default)]
@@ -102,6 +104,10 @@ pub struct Arm {
     /// A list of `cases`. Each gives a cell, named `ARM@CASE`.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub cross: Option<String>,
+    /// It plays seeds 1 to this, on the file's own scenario, whatever the command line says. A recording then fits it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schemars(range(min = 1, max = 1_000))]
+    pub fixed_seeds: Option<u64>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]

@@ -53,6 +53,7 @@ pub struct Treatment {
     pub events: Vec<(Event, f64)>,
     /// The seeds on which the two cells' runs took different courses.
     pub seeds_changed: usize,
+    pub seeds: usize,
 }
 
 impl Treatment {
@@ -113,8 +114,9 @@ impl Findings<'_> {
             }
         }
         let pairs = self.runs[&control].iter().zip(&self.runs[&arm]);
+        let seeds = pairs.len();
         let seeds_changed = pairs.filter(|(one, other)| one.firing.course != other.firing.course).count();
-        Treatment { differences, events, seeds_changed }
+        Treatment { differences, events, seeds_changed, seeds }
     }
 
     pub fn judge(&self, claim: &Claim, controls_are_clean: bool) -> Judged {

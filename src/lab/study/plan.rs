@@ -55,13 +55,14 @@ impl Study {
     ) -> anyhow::Result<Self> {
         let document = Shelf::Studies.open(name_or_path, from)?;
         let file: StudyFile = document.read().map_err(|problem| document.explain(problem))?;
-        let mut base = base(&file, &document)?;
+        let unchanged = base(&file, &document)?;
+        let mut base = unchanged.clone();
         base.change(&changes)?;
         base.scenario()?;
         let seed = seed.or(changes.iter().rfind(|(key, _)| key == "seed").and_then(|(_, seed)| seed.as_u64()));
         let count = count.unwrap_or(file.seeds);
         let seeds = seeds(seed.unwrap_or(file.seed), count)?;
-        let cells = cells(&file, &base).map_err(|problem| document.explain(problem))?;
+        let cells = cells(&file, &base, &unchanged).map_err(|problem| document.explain(problem))?;
         let sensitivity = file.sensitivity.clone().map(Depends::from);
         let study = Study { name: document.name.clone(), file, seeds, cells, changes, base, sensitivity };
         study.check().map_err(|problem| document.explain(problem))?;
@@ -88,6 +89,10 @@ impl Study {
         );
         check_size(study.cells.iter().map(|cell| &cell.scenario), count)?;
         Ok(study)
+    }
+
+    pub fn seeds_of(&self, cell: &Cell) -> Range<u64> {
+        self.file.arms[cell.arm].fixed_seeds.map_or(self.seeds.clone(), |count| 1..count + 1)
     }
 
     /// `ARM`, or `ARM@VALUE`.

@@ -78,7 +78,12 @@ impl Study {
             None => Ok(cell.scenario.clone()),
         };
         let scenarios = cells.iter().map(as_played).collect::<anyhow::Result<Vec<_>>>()?;
-        let runs = self.read(batch, &scenarios, self.seeds.clone(), &Vec::from_iter(self.file.measures.values()))?;
+        let measures = Vec::from_iter(self.file.measures.values());
+        let seeds = Vec::from_iter(cells.values().map(|cell| self.seeds_of(cell)));
+        let mut runs = Vec::new();
+        for alike in seeds.chunk_by(PartialEq::eq) {
+            runs.extend(self.read(batch, &scenarios[runs.len()..][..alike.len()], alike[0].clone(), &measures)?);
+        }
         Ok(Findings {
             study: self,
             runs: cells.keys().copied().zip(runs).collect(),

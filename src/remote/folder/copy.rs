@@ -10,10 +10,10 @@ use anyhow::{Context, ensure};
 use regex::Regex;
 use walkdir::{DirEntry, WalkDir};
 
-use super::session::{Notebook, Settings, listed};
 use crate::domain::{SecretKey, sha256_hex};
 use crate::haggle::Fault;
 use crate::lang::msg;
+use crate::remote::session::{Notebook, Settings, listed};
 use crate::system::interrupt::Cleanup;
 
 const MOST_BYTES: u64 = 200 << 20;

@@ -6,7 +6,8 @@ use std::{env, fs, iter};
 
 use super::copy::WorkingCopy;
 use super::loopback_proxy::LoopbackProxy;
-use super::{model_call, relay};
+use crate::remote::model::Relayed;
+use crate::remote::{ahead_of, is_secret};
 
 pub const SEED: &str = "TRUSTMARKET_SEED";
 
@@ -37,21 +38,15 @@ const SITE_CUSTOMIZE: &str = "import os, random\nrandom.seed(os.environ.get('TRU
 pub fn is_guarded(name: &str) -> bool {
     let name = name.to_uppercase();
     ["HARNESS_CMD", "MARKET_URL", "MARKET_DIR", "PATH"].iter().chain(&HOMES).any(|ours| *ours == name)
-        || ["_PROXY", "API_KEY", "_TOKEN", "_SECRET"].iter().any(|ending| name.ends_with(ending))
+        || name.ends_with("_PROXY")
+        || name.starts_with("TRUSTMARKET_MODEL")
+        || is_secret(&name)
 }
 
 /// Makes the places that [`confine`] points to.
 pub fn make_folders(copy: &WorkingCopy) -> anyhow::Result<()> {
-    ["home", "tmp", "bin", "site", "no-certificates"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
-    fs::write(copy.beside("site").join("sitecustomize.py"), SITE_CUSTOMIZE)?;
-    relay::install(&copy.beside("bin"))
-}
-
-/// A search path: `first`, and then the user's own.
-fn ahead_of(variable: &str, first: impl Iterator<Item = PathBuf>) -> std::ffi::OsString {
-    let usual = env::var_os(variable).unwrap_or_default();
-    let usual = env::split_paths(&usual).filter(|path| !path.as_os_str().is_empty());
-    env::join_paths(first.chain(usual)).unwrap_or_default()
+    ["home", "tmp", "site", "no-certificates"].iter().try_for_each(|name| fs::create_dir(copy.beside(name)))?;
+    Ok(fs::write(copy.beside("site").join("sitecustomize.py"), SITE_CUSTOMIZE)?)
 }
 
 /// For asking an interpreter where it is. A version manager's shim needs the real home and its own variables. An
@@ -71,7 +66,7 @@ pub fn confine_probe(command: &mut Command, copy: &WorkingCopy, is_the_folders: 
 pub fn confine(
     command: &mut Command,
     copy: &WorkingCopy,
-    proxy: &LoopbackProxy,
+    (proxy, model): (&LoopbackProxy, &Relayed),
     python: Option<&Path>,
     user_base: Option<&Path>,
 ) {
@@ -80,7 +75,7 @@ pub fn confine(
     let beside_us = env::current_exe().ok().and_then(|exe| exe.parent().map(PathBuf::from));
     command.current_dir(copy.folder()).env_clear();
     command.envs(PASSED_ON.iter().filter_map(|name| Some((name, env::var_os(name)?))));
-    command.env("PATH", ahead_of("PATH", iter::once(copy.beside("bin")).chain(beside_python).chain(beside_us)));
+    model.lead_here(command, beside_python.into_iter().chain(beside_us));
     command.envs(HOMES.map(|name| (name, copy.beside("home"))));
     command.envs(["TMPDIR", "TEMP", "TMP"].map(|name| (name, copy.beside("tmp"))));
 
@@ -89,8 +84,6 @@ pub fn confine(
     command.envs(["NO_PROXY", "no_proxy"].map(|name| (name, "127.0.0.1,localhost,::1")));
     // No site can be reached, and `httpx` would load every certificate again for each proxy, on every order.
     command.env("SSL_CERT_DIR", copy.beside("no-certificates"));
-    command.env(model_call::ADDRESS, proxy.model_url());
-    command.envs(proxy.model().has_command().then_some(("HARNESS_CMD", model_call::COMMAND)));
 
     command.envs([("PYTHONUTF8", "1"), ("PYTHONUNBUFFERED", "1"), ("PYTHONHASHSEED", "0")]);
     command.env("PYTHONPATH", ahead_of("PYTHONPATH", iter::once(copy.beside("site"))));

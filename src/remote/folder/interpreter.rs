@@ -13,11 +13,12 @@ use super::copy::WorkingCopy;
 use super::environment;
 use super::manifest::Manifest;
 use super::process::Process;
-use super::session::Notebook;
-use super::shell::quoted;
 use crate::a2a::prose::pattern;
 use crate::lang::{Message, msg};
 use crate::remote::log::Log;
+use crate::remote::model::Patience;
+use crate::remote::session::Notebook;
+use crate::remote::shell::quoted;
 use crate::remote::{patience, python};
 use crate::system::locked;
 
@@ -57,7 +58,7 @@ fn located(candidate: &Path, copy: &WorkingCopy) -> Option<Located> {
         command.args(["-I", "-B", "-X", "utf8", "-c", probe]);
         environment::confine_probe(&mut command, copy, candidate.starts_with(copy.original()));
         let process = Process::spawn(command, Log::default()).ok()?;
-        process.wait(patience(PROBE_SECONDS)).ok().filter(|status| status.success())?;
+        process.wait(Patience::new(patience(PROBE_SECONDS), None)).ok().filter(|status| status.success())?;
         let printed = process.output();
         let mut lines = printed.lines().rev();
         Some(Located { is_old: lines.next()? == "True", user_base: lines.next()?.into(), path: lines.next()?.into() })

@@ -1,4 +1,4 @@
-//! The one loopback port behind all that a folder calls: the market, its model, and the proxy that refuses the rest.
+//! The one loopback port behind all that a folder calls: the market, and the proxy that refuses the rest.
 
 use std::net::Ipv4Addr;
 use std::sync::{Arc, Mutex};
@@ -10,13 +10,13 @@ use axum::http::{HeaderMap, Method, StatusCode, Uri};
 use serde_json::{Value, json};
 use tokio::task::spawn_blocking;
 
-use super::harness::Model;
-use super::model_call::TEXT_BYTES;
-use super::session::Notebook;
 use crate::a2a::http::Listener;
 use crate::domain::clipped;
 use crate::lang::msg;
+use crate::remote::session::Notebook;
 use crate::system::locked;
+
+const BODY_BYTES: usize = 16 << 20;
 
 /// A folder's call to its `MARKET_URL`.
 pub struct Request {
@@ -41,9 +41,6 @@ impl Response {
 type Host = Arc<dyn Fn(Request) -> Response + Send + Sync>;
 
 struct Routes {
-    model: Model,
-    /// Secret, because a live model spends the user's money and any local program can reach the port.
-    model_path: String,
     host: Mutex<Host>,
     notes: Notebook,
 }
@@ -54,40 +51,21 @@ pub struct LoopbackProxy {
 }
 
 impl LoopbackProxy {
-    pub fn start(model: Model, notes: Notebook) -> anyhow::Result<Self> {
-        let model_path = format!("/model/{:x}{:x}", getrandom::u64()?, getrandom::u64()?);
-        let routes =
-            Arc::new(Routes { model, model_path, host: Mutex::new(Arc::new(|_| Response::not_found())), notes });
+    pub fn start(notes: Notebook) -> anyhow::Result<Self> {
+        let routes = Arc::new(Routes { host: Mutex::new(Arc::new(|_| Response::not_found())), notes });
         let router = axum::Router::new()
             .fallback(answer_any)
             .layer(axum::extract::DefaultBodyLimit::disable())
             .with_state(routes.clone());
-        Ok(LoopbackProxy {
-            listener: Listener::start((Ipv4Addr::LOCALHOST, 0).into(), router, 2 * TEXT_BYTES)?,
-            routes,
-        })
+        Ok(LoopbackProxy { listener: Listener::start((Ipv4Addr::LOCALHOST, 0).into(), router, BODY_BYTES)?, routes })
     }
 
     pub fn url(&self) -> String {
         self.listener.url()
     }
 
-    pub fn model(&self) -> &Model {
-        &self.routes.model
-    }
-
-    pub fn model_url(&self) -> String {
-        self.url() + &self.routes.model_path
-    }
-
     pub fn host(&self, host: Host) {
         *locked(&self.routes.host) = host;
-    }
-}
-
-impl Drop for LoopbackProxy {
-    fn drop(&mut self) {
-        self.routes.model.hang_up();
     }
 }
 
@@ -113,10 +91,6 @@ impl Routes {
                 clipped(host, 80)
             ));
             return Response(StatusCode::FORBIDDEN, json!({"error": "trustmarket lets no request leave this machine"}));
-        }
-        if request.uri.path() == self.model_path {
-            let answer = serde_json::from_slice(&request.body).map(|question| self.model.answer(question));
-            return answer.map_or_else(|_| Response::not_found(), |answer| Response::ok(json!(answer)));
         }
         let host = locked(&self.host).clone();
         host(request)

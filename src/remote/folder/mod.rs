@@ -1,18 +1,11 @@
 //! A student's folder, run as the course's kit would run it, but on a copy and with nothing to bill or to leak.
 
 mod copy;
-mod environment;
-mod harness;
+pub(super) mod environment;
 mod interpreter;
 mod loopback_proxy;
 mod manifest;
-mod model_call;
 mod process;
-mod recording;
-mod relay;
-mod session;
-mod shell;
-mod stand_in;
 
 use std::fmt::Display;
 use std::net::TcpListener;
@@ -25,6 +18,16 @@ use std::{fs, thread};
 use rand::RngExt;
 use serde_json::{Map, Value};
 
+use super::log::{Log, tail};
+use super::model::{AgentModel, Asker, Patience, Relayed};
+use super::session::{Notebook, Session};
+use super::{patience, shell};
+use crate::a2a::CARD_PATH;
+use crate::a2a::http::{client_for, runtime};
+use crate::domain::random::{Stream, stream};
+use crate::domain::{Price, SecretKey};
+use crate::haggle::{Fault, Played};
+use crate::lang::{Message, msg};
 use copy::WorkingCopy;
 pub use copy::contents_digest;
 use interpreter::Python;
@@ -32,17 +35,6 @@ use loopback_proxy::LoopbackProxy;
 pub use loopback_proxy::{Request, Response};
 pub use manifest::Manifest;
 use process::Process;
-pub use relay::answer_as_model;
-pub use session::{FolderNotes, Harness, Note, Session, Settings};
-
-use super::log::{Log, tail};
-use super::patience;
-use crate::a2a::CARD_PATH;
-use crate::a2a::http::{client_for, runtime};
-use crate::domain::random::{Stream, stream};
-use crate::domain::{Price, SecretKey};
-use crate::haggle::{Fault, Played};
-use crate::lang::{Message, msg};
 
 /// The kit's own limits.
 const CARD_SECONDS: f64 = 60.0;
@@ -50,8 +42,8 @@ const ORDER_SECONDS: f64 = 300.0;
 
 /// The part that one copy of a folder plays.
 pub struct Part<'a> {
-    /// Tells this agent in this run from every other in a recording, and seeds Python's `random`.
-    pub id: String,
+    /// Its id also seeds Python's `random`.
+    pub asker: Asker<'a>,
     /// Goes into `shop_key.pem` and `buyer_key.pem`. It must be an Ed25519 key.
     pub key: &'a SecretKey,
     /// The file for all that it prints.
@@ -65,7 +57,8 @@ pub struct Folder {
     proxy: LoopbackProxy,
     log: Log,
     seeds: Stream,
-    notes: session::Notebook,
+    model: Relayed,
+    notes: Notebook,
     copy: WorkingCopy,
 }
 
@@ -105,13 +98,14 @@ impl Folder {
         let python = Python::find(&manifest, &copy, &notes)?;
         copy.adapt_scripts(|script| python.adapt(script))?;
         environment::make_folders(&copy)?;
-        let model = harness::Model::new(session, &part.id, shell::harness_command(manifest.commands()), notes.clone());
+        let model = AgentModel::new(session, &part.asker, shell::harness_command(manifest.commands()));
         Ok(Folder {
             manifest,
             python,
-            proxy: LoopbackProxy::start(model, notes.clone())?,
+            proxy: LoopbackProxy::start(notes.clone())?,
+            model: Relayed::new(model)?,
             log: Log::new(part.log),
-            seeds: stream(0, "python", &part.id),
+            seeds: stream(0, "python", &part.asker.id),
             notes,
             copy,
         })
@@ -125,6 +119,11 @@ impl Folder {
     /// Answers what the folder asks of [`Folder::market_url`] from now on. Until then, everything is a 404.
     pub fn host(&self, answer: impl Fn(Request) -> Response + Send + Sync + 'static) {
         self.proxy.host(Arc::new(answer));
+    }
+
+    /// Names the order that its next prompts are about.
+    pub fn works_on(&self, order: &str) {
+        self.model.model.works_on(order);
     }
 
     /// Adds to what the user is told about this folder.
@@ -175,7 +174,7 @@ impl Folder {
                 self.spawn("market_buyer", self.manifest.market_buyer.clone(), &values)?
             }
         };
-        let ended = process.wait(patience(ORDER_SECONDS));
+        let ended = process.wait(Patience::new(patience(ORDER_SECONDS), Some(&self.model.model)));
         let output = process.output();
         self.check_model()?;
         match ended {
@@ -186,7 +185,7 @@ impl Folder {
 
     /// Fails once a replay has met a prompt that was not recorded, or the real model could not be started.
     pub fn check_model(&self) -> Played<()> {
-        self.proxy.model().check()
+        self.model.model.check()
     }
 
     /// A fault that shows the end of `output`, and how to install a package that it misses.
@@ -216,7 +215,7 @@ impl Folder {
         environment::confine(
             &mut command,
             &self.copy,
-            &self.proxy,
+            (&self.proxy, &self.model),
             self.python.path(),
             self.python.user_base.as_deref(),
         );

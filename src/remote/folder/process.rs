@@ -3,11 +3,12 @@
 use std::io;
 use std::process::{Command, ExitStatus, Stdio};
 use std::thread;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use crate::domain::limits;
 use crate::lang::{Message, msg};
 use crate::remote::log::{Log, Output};
+use crate::remote::model::Patience;
 use crate::system::child::Child;
 
 pub struct Process {
@@ -28,8 +29,7 @@ impl Process {
     }
 
     /// Waits for its end, and then ends whatever it left running. An error says why it had to be stopped.
-    pub fn wait(&self, patience: Duration) -> Result<ExitStatus, Message> {
-        let started = Instant::now();
+    pub fn wait(&self, mut patience: Patience) -> Result<ExitStatus, Message> {
         let ended = loop {
             // The pipe closes a moment before the exit shows. A child left in the background keeps it open.
             if self.printed.is_drained_within(Duration::from_millis(20)) {
@@ -43,7 +43,8 @@ impl Process {
                 ));
             } else if let Some(status) = self.status() {
                 break Ok(status);
-            } else if started.elapsed() > patience {
+            } else if patience.has_run_out() {
+                let patience = patience.limit;
                 break Err(msg!(
                     "did not finish within {patience:?}, and was stopped",
                     "{patience:?} 안에 끝나지 않아 중단했습니다"

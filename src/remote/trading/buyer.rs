@@ -111,6 +111,7 @@ fn run_buyer(
     public_order.as_object_mut().map(|fields| fields.remove("nonce"));
     let job = if uses_list { Job::Among { shops: &list, order: &public_order } } else { Job::At { url: &first_url } };
 
+    folder.works_on(&order.id);
     let (send_call, calls) = mpsc::channel();
     let send_end = send_call.clone();
     folder.host(move |request| {

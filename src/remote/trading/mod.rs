@@ -18,8 +18,10 @@ use self::buyer::FolderBuyer;
 use self::market_api::MarketPages;
 use self::seller::{FolderShop, RunningSeller};
 use self::talks::SharedShops;
-use super::folder::{Folder, Part, Session};
+use super::folder::{Folder, Part};
 use super::log;
+use super::model::Asker;
+use super::session::Session;
 use crate::config::{External, Scenario};
 use crate::domain::{Role, Scheme, SecretKey, ShopId, Text};
 use crate::engine::{BuyerSeat, OrderInFlight, OutsideShop, Presence, ShopSeat, Tick, seeded_key};
@@ -47,11 +49,10 @@ struct RunDetails<'a> {
 
 impl RunDetails<'_> {
     fn open(&self, path: &Path, role: Role, label: &str) -> anyhow::Result<(Folder, SecretKey)> {
-        let folder = path.file_name().unwrap_or_default().display();
-        let id = format!("{} {label} ({folder}) in {}, seed {}", role.name(), self.scenario.name, self.seed);
+        let asker = Asker::in_run(role, label, path, (&self.scenario.name, self.seed), self.logs);
         let key = seeded_key(Scheme::Ed25519, self.seed, role.name(), label);
         let log = self.logs.map(|logs| logs.join(log::file_name(role, label, "log")));
-        Ok((Folder::open(path, self.session, Part { id, key: &key, log })?, key))
+        Ok((Folder::open(path, self.session, Part { asker, key: &key, log })?, key))
     }
 }
 
@@ -114,7 +115,7 @@ impl<'a> Folders<'a> {
 }
 
 /// Gives the results in the order of `jobs`.
-fn side_by_side<J: Send, R: Send>(jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
+pub fn side_by_side<J: Send, R: Send>(jobs: Vec<J>, work: impl Fn(J) -> R + Sync) -> Vec<R> {
     let workers = jobs.len().min(AT_ONCE);
     let waiting = Mutex::new(jobs.into_iter().enumerate());
     let done = Mutex::new(Vec::new());

@@ -92,8 +92,11 @@ impl Words<'_> {
         }
         let mut subtitle = self.measure_label(measure);
         if !marked.is_empty() {
-            subtitle +=
-                &tr!(self.lang, ". * never fired: every run went as in the first row", ". *는 한 번도 작동하지 않아 첫 줄과 똑같이 흐른 경우");
+            subtitle += &tr!(
+                self.lang,
+                ". * never fired: every run went as in the first row",
+                ". *는 한 번도 작동하지 않아 첫 줄과 똑같이 흐른 경우"
+            );
         }
         let grid = HeatMap {
             columns: arms[0].iter().map(|cell| self.step_label(*cell).unwrap_or_default()).collect(),

@@ -139,7 +139,7 @@ impl Words<'_> {
     }
 
     fn how_it_fired(&self, treatment: &Treatment) -> String {
-        let seeds = self.findings.study.seeds.end - self.findings.study.seeds.start;
+        let seeds = treatment.seeds;
         let changed = treatment.seeds_changed;
         let course = tr!(
             self.lang,

@@ -25,7 +25,9 @@ use crate::engine::{
 use crate::haggle::Listing;
 use crate::lang::msg;
 use crate::market::{Entry, Market, Refusal, Sealed};
+use crate::remote::session::Session;
 use crate::remote::{Programs, StateFiles};
+use crate::server::Options;
 use crate::server::data_folder::from_the_system;
 use crate::server::live_market::{LiveMarket, Writer};
 use crate::server::operator_keys::OperatorKeys;
@@ -79,7 +81,7 @@ impl Driver {
         keys: OperatorKeys,
         client: ShopClient,
         has_neutral_names: bool,
-        pace: f64,
+        options: &Options,
     ) -> anyhow::Result<Self> {
         let scenario = live.scenario;
         let naming = if has_neutral_names {
@@ -88,7 +90,8 @@ impl Driver {
         } else {
             Naming::AsConfigured
         };
-        let mut world = build_world(&live, keys.clone(), naming)?;
+        let pace = options.pace;
+        let mut world = build_world(&live, keys.clone(), naming, Session::new(options.models.clone())?)?;
         let history = History::open(&live, &mut world)?;
         let tick_length = (pace > 0.0).then(|| Duration::from_millis(scenario.tick_millis).div_f64(pace));
         Ok(Driver {
@@ -289,13 +292,18 @@ impl Driver {
     }
 }
 
-fn build_world(live: &LiveMarket, keys: OperatorKeys, naming: Naming) -> anyhow::Result<World<'static>> {
+fn build_world(
+    live: &LiveMarket,
+    keys: OperatorKeys,
+    naming: Naming,
+    session: Session,
+) -> anyhow::Result<World<'static>> {
     let scenario = live.scenario;
     let state_folder = std::path::absolute(live.folder.path.join(STATE_FOLDER))?;
     if scenario.has_externals() {
         std::fs::create_dir_all(&state_folder).with_context(|| cannot_write(&state_folder))?;
     }
-    let programs = Programs::default().keeping(StateFiles::In(state_folder));
+    let programs = Programs::new(session).keeping(StateFiles::In(state_folder));
     let market = &live.read().market;
     let mut world =
         World::new(scenario, scenario.seed, naming, Box::new(keys), &mut *programs.plugins(scenario), market)?;

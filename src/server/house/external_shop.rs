@@ -65,7 +65,7 @@ impl StudentShop {
 impl Shop for StudentShop {
     fn start(&mut self, call: &ShopCall) -> bool {
         match call {
-            ShopCall::Answer { ware, haggle } => self.ask(Question::Haggle((*ware).clone(), (*haggle).clone())),
+            ShopCall::Answer { ware, haggle, .. } => self.ask(Question::Haggle((*ware).clone(), (*haggle).clone())),
             // The bill came with the deal.
             ShopCall::Bill { .. } => {}
         }

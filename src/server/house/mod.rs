@@ -43,7 +43,7 @@ impl House {
         has_neutral_names: bool,
         options: &Options,
     ) -> anyhow::Result<Self> {
-        let driver = Driver::new(live.clone(), keys.clone(), client, has_neutral_names, options.pace)?;
+        let driver = Driver::new(live.clone(), keys.clone(), client, has_neutral_names, options)?;
         Ok(House { live, keys, has_public_url: options.public_url.is_some(), driver: Mutex::new(driver) })
     }
 

@@ -1,4 +1,4 @@
-//! What all the folders of one command share: how they are run, and what the user is told about them afterwards.
+//! What all the outside strategies and models of one command share: how they are run, and what the user is told about them afterwards.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
@@ -8,12 +8,13 @@ use std::sync::{Arc, Mutex};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::recording::Recording;
+use super::model::{Limits, Live, Recording, RelayServer, Usage};
 use crate::domain::composed;
 use crate::lang::{Lang, Message, Phrase, msg};
+use crate::model::Unusable;
 use crate::system::locked;
 
-/// Who answers when a folder asks a language model.
+/// Who answers when a strategy asks a language model.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, clap::ValueEnum)]
 #[serde(rename_all = "kebab-case")]
 pub enum Harness {
@@ -39,6 +40,8 @@ pub struct Settings {
     pub harness: Harness,
     /// Where a live run writes its answers, and a replay reads them.
     pub recording: PathBuf,
+    #[serde(skip)]
+    pub limits: Limits,
     /// Start without the memory files: those listed, or if none is, those whose names suggest memory.
     pub fresh_memory: Option<Vec<String>>,
 }
@@ -58,33 +61,37 @@ impl fmt::Display for Note {
 }
 
 #[derive(Clone, Default)]
-pub struct Session(Arc<Shared>);
+pub struct Session {
+    shared: Arc<Shared>,
+    pages: Arc<Mutex<BTreeMap<String, StrategyNotes>>>,
+}
 
 #[derive(Default)]
 struct Shared {
     settings: Settings,
     recording: Recording,
-    pages: Mutex<BTreeMap<String, FolderNotes>>,
+    live: Option<Live>,
+    relay_server: Mutex<Option<Arc<RelayServer>>>,
 }
 
 /// Sets, because many runs of one folder have the same things to say.
 #[derive(Clone, Default, Serialize, Deserialize)]
-pub struct FolderNotes {
+pub struct StrategyNotes {
     /// Each in English and in Korean.
     notes: BTreeSet<[String; 2]>,
     changed: BTreeSet<String>,
-    asked_a_model: bool,
+    usage: Usage,
 }
 
 /// One folder's page of the session's notes.
 #[derive(Clone)]
-pub(super) struct Notebook {
+pub(in crate::remote) struct Notebook {
     session: Session,
     folder: String,
 }
 
 /// The first few of `names`, and how many more there are.
-pub(super) fn listed(names: &BTreeSet<String>) -> Message {
+pub(in crate::remote) fn listed(names: &BTreeSet<String>) -> Message {
     const SHOWN: usize = 8;
     let shown = names.iter().take(SHOWN).cloned().collect::<Vec<_>>().join(", ");
     if names.len() > SHOWN {
@@ -96,31 +103,60 @@ pub(super) fn listed(names: &BTreeSet<String>) -> Message {
 
 impl Session {
     pub fn new(settings: Settings) -> anyhow::Result<Self> {
+        let live = (settings.harness == Harness::Live).then(|| Live::new(settings.limits)).transpose()?;
         let recording = match settings.harness {
             Harness::StandIn => Recording::default(),
             Harness::Live => Recording::to_write(&settings.recording)?,
             Harness::Replay => Recording::to_replay(&settings.recording)?,
         };
-        Ok(Session(Arc::new(Shared { settings, recording, pages: Mutex::default() })))
+        let shared = Arc::new(Shared { settings, recording, live, ..Shared::default() });
+        Ok(Session { shared, pages: Arc::default() })
+    }
+
+    pub(super) fn without_notes(&self) -> Self {
+        Session { pages: Arc::default(), ..self.clone() }
     }
 
     pub fn settings(&self) -> &Settings {
-        &self.0.settings
+        &self.shared.settings
     }
 
-    /// Who answered, if any folder asked a model.
+    /// Whether prompts go to a real model, or to a recording of one.
+    pub fn has_real_model(&self) -> bool {
+        self.settings().harness != Harness::StandIn
+    }
+
+    pub fn live(&self) -> Option<&Live> {
+        self.shared.live.as_ref()
+    }
+
+    /// Tells the user about how many calls a live command will make.
+    pub fn expect_prompts(&self, count: u64) {
+        if let Some(live) = self.live().filter(|_| count > 0) {
+            live.announce(Some(count));
+        }
+    }
+
+    /// Of all strategies so far.
+    pub fn usage(&self) -> Usage {
+        locked(&self.pages).values().fold(Usage::default(), |all, page| all.plus(page.usage))
+    }
+
+    /// Who answered, if any strategy asked a model.
     pub fn harness_used(&self) -> Option<Harness> {
-        locked(&self.0.pages).values().any(|page| page.asked_a_model).then_some(self.settings().harness)
+        (self.usage().prompts > 0).then_some(self.settings().harness)
     }
 
     /// By folder. The files that a folder changed are known once it has been dropped.
     pub fn notes(&self) -> Vec<Note> {
-        let mut notes = Vec::new();
-        for (folder, page) in locked(&self.0.pages).iter() {
-            let model = page.asked_a_model.then(|| match self.settings().harness {
+        let spent = self.live().map(|live| Note { folder: String::new(), text: live.spent().in_words() });
+        let mut notes = Vec::from_iter(spent);
+        for (folder, page) in locked(&self.pages).iter() {
+            let model = (page.usage.prompts > 0).then(|| match self.settings().harness {
                 Harness::StandIn => msg!(
-                    "made with the stand-in: a script answered in place of its language model",
-                    "언어 모델 대신 스크립트(대역)가 답한 결과입니다"
+                    "made with the stand-in, a script in place of its language model; {}",
+                    "언어 모델 대신 스크립트(대역)가 답한 결과입니다. {}",
+                    page.usage.understanding()
                 ),
                 Harness::Live => msg!(
                     "made with its real model, whose answers were recorded",
@@ -138,7 +174,7 @@ impl Session {
                 )
             });
             let others = page.notes.iter().cloned().map(|[english, korean]| Message::new(english, korean));
-            let texts = model.into_iter().chain(others).chain(changed);
+            let texts = model.into_iter().chain(page.usage.unusable_answers()).chain(others).chain(changed);
             notes.extend(texts.map(|text| Note { folder: folder.clone(), text }));
         }
         notes
@@ -164,16 +200,16 @@ impl Session {
         paragraphs
     }
 
-    pub fn notes_on(&self, folder: &Path) -> FolderNotes {
-        locked(&self.0.pages).get(&self.notebook(folder).folder).cloned().unwrap_or_default()
+    pub fn notes_on(&self, folder: &Path) -> StrategyNotes {
+        locked(&self.pages).get(&self.notebook(folder).folder).cloned().unwrap_or_default()
     }
 
     /// Takes back what an earlier command noted of a folder.
-    pub fn restore(&self, folder: &Path, earlier: FolderNotes) {
+    pub fn restore(&self, folder: &Path, earlier: StrategyNotes) {
         self.notebook(folder).write(|page| {
             page.notes.extend(earlier.notes);
             page.changed.extend(earlier.changed);
-            page.asked_a_model |= earlier.asked_a_model;
+            page.usage = earlier.usage;
         });
     }
 
@@ -182,17 +218,29 @@ impl Session {
         Notebook { session: self.clone(), folder: String::new() }.add(text);
     }
 
-    /// Adds `harness` and `notes` to a command's JSON record.
+    /// Adds `harness`, `models`, `spent` and `notes` to a command's JSON record.
     pub fn describe(&self, record: &mut Value) {
         record["harness"] = json!(self.harness_used());
         record["notes"] = json!(self.notes());
+        record["spent"] = json!(self.live().map(Live::spent));
+        let pages = locked(&self.pages);
+        let asked = pages.iter().filter(|(_, page)| page.usage.prompts > 0);
+        record["models"] = asked.map(|(name, page)| (name, page.usage.json())).collect();
     }
 
-    pub(super) fn recording(&self) -> &Recording {
-        &self.0.recording
+    pub(super) fn relay_server(&self) -> anyhow::Result<Arc<RelayServer>> {
+        let started = &mut *locked(&self.shared.relay_server);
+        Ok(match started {
+            Some(server) => server.clone(),
+            None => started.insert(Arc::new(RelayServer::start()?)).clone(),
+        })
     }
 
-    pub(super) fn notebook(&self, folder: &Path) -> Notebook {
+    pub(in crate::remote) fn recording(&self) -> &Recording {
+        &self.shared.recording
+    }
+
+    pub(in crate::remote) fn notebook(&self, folder: &Path) -> Notebook {
         let folder = dunce::canonicalize(folder).unwrap_or_else(|_| folder.to_owned());
         Notebook {
             session: self.clone(),
@@ -205,8 +253,8 @@ impl Notebook {
     /// A folder that has something new to say on every order must not bury the results.
     const MOST_NOTES: usize = 20;
 
-    fn write(&self, change: impl FnOnce(&mut FolderNotes)) {
-        change(locked(&self.session.0.pages).entry(self.folder.clone()).or_default());
+    fn write(&self, change: impl FnOnce(&mut StrategyNotes)) {
+        change(locked(&self.session.pages).entry(self.folder.clone()).or_default());
     }
 
     pub fn add(&self, text: impl fmt::Display) {
@@ -218,7 +266,7 @@ impl Notebook {
         self.write(|page| page.changed.extend([file]));
     }
 
-    pub fn asked_a_model(&self) {
-        self.write(|page| page.asked_a_model = true);
+    pub fn count(&self, is_understood: bool, unusable: Option<Unusable>) {
+        self.write(|page| page.usage.count(is_understood, unusable));
     }
 }

@@ -1,6 +1,5 @@
 //! Command lines, for the shell of this machine.
 
-use std::env;
 use std::process::Command;
 use std::sync::LazyLock;
 
@@ -56,10 +55,10 @@ pub fn without_variables(line: &str, is_guarded: fn(&str) -> bool) -> String {
     variables.into_iter().filter(|(name, _)| !is_guarded(name)).map(worded).collect::<String>() + rest
 }
 
-/// The real model's command: the folder's own `HARNESS_CMD`, or the user's.
+/// The `HARNESS_CMD` that a folder's commands set for themselves.
 pub fn harness_command<'a>(commands: impl Iterator<Item = &'a str>) -> Option<String> {
     let own = commands.flat_map(|line| assignments(line).0).find(|(name, _)| *name == "HARNESS_CMD");
-    own.map(|(_, value)| unquoted(value)).or_else(|| env::var("HARNESS_CMD").ok())
+    own.map(|(_, value)| unquoted(value))
 }
 
 /// The shell that Python's `shell=True` starts, and so the kit.

@@ -1,5 +1,5 @@
-//! This program is put on a folder's path as `claude`, `codex` and `HARNESS_CMD`. Started under such a name, it passes
-//! the prompt to the run that started the folder, which alone has the user's keys.
+//! This program is put on a strategy's path as `claude`, `codex` and `HARNESS_CMD`. Started under such a name, it passes
+//! the prompt to the run that started the strategy, which alone has the user's keys.
 
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
@@ -9,12 +9,12 @@ use std::{env, fs};
 
 use anyhow::Context;
 
-use super::model_call::{ADDRESS, ModelAnswer, PROGRAMS, Question, TEXT_BYTES, text_of};
+use super::question::{ADDRESS, ModelAnswer, PROGRAMS, Question, TEXT_BYTES, text_of};
 use crate::a2a::http::{client_for, read_json, runtime};
 use crate::lang::msg;
 use crate::system::terminal;
 
-/// The run ends the folder long before this.
+/// The run ends the strategy long before this.
 const LONGEST_WAIT: Duration = Duration::from_secs(86_400);
 
 pub fn install(bin: &Path) -> anyhow::Result<()> {
@@ -48,7 +48,7 @@ pub fn answer_as_model() -> Option<ExitCode> {
 fn relay(program: String) -> anyhow::Result<ExitCode> {
     let arguments = env::args_os().skip(1).map(|word| word.to_string_lossy().into_owned()).collect();
     let stdin = if io::stdin().is_terminal() { String::new() } else { text_of(io::stdin())? };
-    let question = Question { program, arguments, stdin, folder: env::current_dir()? };
+    let question = Question { program, arguments, stdin, folder: Some(env::current_dir()?), choices: Vec::new() };
     let url = env::var(ADDRESS).context(ADDRESS)?;
     let request = client_for(&url)?.post(&url).json(&question);
     let answer: ModelAnswer = runtime().block_on(read_json(request, LONGEST_WAIT, 4 * TEXT_BYTES))?;
