@@ -180,7 +180,33 @@ def outside() -> Iterator[Row]:
         yield from module.measure(BINARY, Path(tempfile.mkdtemp(dir=Path.cwd())))
 
 
-SECTIONS: list[Callable[[], Iterable[Row]]] = [signed, sweep, scale, large, huge, models, python, everyday, outside]
+def prompts() -> Iterator[Row]:
+    import bench_models
+
+    yield from bench_models.measure(BINARY, Path(tempfile.mkdtemp(dir=Path.cwd())))
+    yield "`probe llm`, with the stand-in", f"{ours('probe llm').seconds:.2f} s", "", True
+    yield "`score llm`, with the stand-in", f"{ours('score llm').seconds:.1f} s", "", True
+
+
+def attack() -> Iterator[Row]:
+    ours("new victim")
+    for buyer in ("wilson", "victim.py"):
+        yield f"`attack {buyer}`", f"{ours(f'attack {buyer}').seconds:.1f} s", "", True
+
+
+SECTIONS: list[Callable[[], Iterable[Row]]] = [
+    signed,
+    sweep,
+    scale,
+    large,
+    huge,
+    models,
+    python,
+    everyday,
+    attack,
+    prompts,
+    outside,
+]
 
 
 def main() -> None:

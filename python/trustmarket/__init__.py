@@ -15,7 +15,21 @@ from trustmarket.commands import (
     sweep,
     tournament,
 )
-from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, ModelError, Order, Outcome, Review, Shop, Visit
+from trustmarket.strategy import (
+    Bill,
+    Buyer,
+    Final,
+    Haggle,
+    Item,
+    Listing,
+    Market,
+    ModelError,
+    Order,
+    Outcome,
+    Review,
+    Shop,
+    Visit,
+)
 
 __all__ = [
     "Bill",

@@ -10,7 +10,21 @@ from trustmarket._hooks import NumpySeed, prepare_workers, watch_side_effects
 from trustmarket._loading import StrategyError, base_of, load, own_methods, standard_module
 from trustmarket._memory import Memory
 from trustmarket._wire import Wire, encode
-from trustmarket.strategy import Bill, Buyer, Final, Haggle, Item, Listing, Market, ModelError, Order, Outcome, Review, Shop, Visit
+from trustmarket.strategy import (
+    Bill,
+    Buyer,
+    Final,
+    Haggle,
+    Item,
+    Listing,
+    Market,
+    ModelError,
+    Order,
+    Outcome,
+    Review,
+    Shop,
+    Visit,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:

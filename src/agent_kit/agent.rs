@@ -66,6 +66,11 @@ impl Agent {
         })
     }
 
+    /// In a recording each order is a run of its own, so that none gets the answers of another.
+    pub fn works_on(&mut self, order: &str) {
+        order.clone_into(&mut self.scenario.name);
+    }
+
     /// One of its own files. A name that is no safe file name stands there as its hash.
     pub(super) fn file(&self, ending: &str) -> PathBuf {
         let is_safe = self.name.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c));

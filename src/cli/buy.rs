@@ -107,8 +107,9 @@ impl Args {
 }
 
 pub fn run(args: Args) -> anyhow::Result<Finding> {
-    let agent = args.agent.open(Role::Buyer)?;
+    let mut agent = args.agent.open(Role::Buyer)?;
     let order = args.order(&agent.name)?;
+    agent.works_on(&order.id);
     let patience = Duration::from_secs(args.timeout);
     let result = match &args.shops {
         Some(path) => buy_among(&agent, &order, &read_shop_list(path)?, patience)?,

@@ -101,7 +101,7 @@ impl Output {
     ) -> anyhow::Result<()> {
         summary["version"] = env!("CARGO_PKG_VERSION").into();
         summary["signatures"] = json!(batch.signing());
-        summary["reproducible"] = batch.is_reproducible().into();
+        summary["reproducible"] = (batch.is_reproducible() && session.live().is_none()).into();
         summary["runs"] = batch.runs.into();
         summary["orders"] = batch.orders.into();
         super::folders::disclose(session, &mut page, &mut summary);

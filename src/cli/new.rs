@@ -15,8 +15,8 @@ use crate::system::terminal;
 #[derive(clap::Args)]
 #[group(skip)]
 pub struct Args {
-    /// The file to write: NAME.py for a strategy, NAME.toml for a config
-    /// ko: 만들 파일. 전략은 이름.py, 설정은 이름.toml
+    /// The file to write: NAME.py for a strategy, NAME.txt for a prompt, NAME.toml for a config
+    /// ko: 만들 파일. 전략은 이름.py, 프롬프트는 이름.txt, 설정은 이름.toml
     name: PathBuf,
     /// Write a shop, and not a buyer
     /// ko: 구매자 대신 가게를 만듭니다
@@ -46,6 +46,10 @@ const BUYER: Template =
     Template { ending: "py", text: include_str!("../../assets/templates/buyer.py"), next_command: "score" };
 const SHOP: Template =
     Template { ending: "py", text: include_str!("../../assets/templates/shop.py"), next_command: "score" };
+const BUYER_PROMPT: Template =
+    Template { ending: "txt", text: include_str!("../../assets/prompts/buyer-naive.txt"), next_command: "probe" };
+const SHOP_PROMPT: Template =
+    Template { ending: "txt", text: include_str!("../../assets/prompts/shop-naive.txt"), next_command: "score" };
 const CONFIG: Template =
     Template { ending: "toml", text: include_str!("../../configs/slide.toml"), next_command: "run" };
 const STUDY: Template =
@@ -58,7 +62,9 @@ pub fn run(Args { name, shop, config, study, agent }: Args) -> anyhow::Result<Fi
         return Ok(Finding::Sound);
     }
     let has_ending = |ending: &str| name.extension().is_some_and(|own| own.eq_ignore_ascii_case(ending));
-    let template = if study {
+    let template = if has_ending("txt") {
+        if shop { SHOP_PROMPT } else { BUYER_PROMPT }
+    } else if study {
         STUDY
     } else if shop {
         SHOP

@@ -52,7 +52,12 @@ fn answers<'a>(
     // The first case alone, so that a strategy that cannot play at all fails once and at once.
     let mut answers = vec![cases[0].play(&market, programs)?];
     let step = show_progress(&entrant.label, cases.len() as u64 - 1);
-    let played = side_by_side(cases[1..].iter().collect(), |case| case.play(&market, programs).inspect(|_| step()));
+    let play = |case: &Case| {
+        // Cases mostly wait, so each has a thread of its own. The usual pool may have none free to sign on.
+        let own_thread = rayon::ThreadPoolBuilder::new().num_threads(1).build()?;
+        own_thread.install(|| case.play(&market, programs)).inspect(|_| step())
+    };
+    let played = side_by_side(cases[1..].iter().collect(), play);
     answers.extend(played.into_iter().collect::<anyhow::Result<Vec<_>>>()?);
     Ok(Answers { label: entrant.label.clone(), cases, answers })
 }

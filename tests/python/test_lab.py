@@ -120,7 +120,7 @@ def test_changed_criteria_are_caught_even_with_an_updated_hash(study, tmp_path):
         ('key = "buyers.class.params.explore"', 'key = "buyers.class.params.explor"', "sensitivity.key"),
         ('kind = "bars"', 'kind = "lines"\nlevel = 1.7e308', "charts.losses.level"),
         ('kind = "bars"', 'kind = "lines"\nlevel = nan', "not a finite number"),
-        ('strategy = "house"', 'strategy = "hous"', "q.toml:10: scenario.buyers.class.strategy"),
+        ('strategy = "house"', 'strategy = "hous"', "q.toml:16: scenario.buyers.class.strategy"),
     ],
 )
 def test_a_study_error_names_its_place(study, old, new, said):

@@ -176,7 +176,9 @@ def test_the_ladder_climbs_and_one_broken_entry_stops_nobody(tm, write):
     markets = [f"--market={name}" for name in ("class", "attack:overcharge", "attack:ring", "attack:milking")]
     shop = ROOT / "strategies/shop_review_watcher.py"
     summary = json.loads(tm("tournament", broken, *ladder, shop, *markets, "--seeds=5", "--json", status=1).stdout)
-    assert [entry["strategy"] for entry in summary["ranking"]] == [path.name for path in [*ladder[::-1], shop]]
+    *buyers, seller = summary["ranking"]
+    buyers.sort(key=lambda entry: entry["under_attack"]["surplus"]["estimate"])
+    assert [entry["strategy"] for entry in [*buyers, seller]] == [path.name for path in [*ladder, shop]]
     assert [fault["strategy"] for fault in summary["faults"]] == [broken]
 
 

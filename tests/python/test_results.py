@@ -58,7 +58,7 @@ def test_a_move_that_fails_halfway_is_undone(tm, tmp_path):
         ["sweep", "slide", "--seeds=2", "--out=out/q"],
         ["score", "beta", "--market=slide", "--seeds=2", "--out=out/q"],
         ["tournament", "beta", "house", "--market=slide", "--seeds=2", "--out=out/q"],
-        ["study", "q.toml", "--seeds=5", "--out=out"],
+        ["study", "q.toml", "--seeds=5", "--out=out", "--set=seconds_per_order=20"],
     ],
     ids=lambda command: command[0],
 )
@@ -119,7 +119,7 @@ def test_a_folder_whose_ledger_is_cut_short_is_not_charted(tm, tmp_path):
 @pytest.mark.parametrize(
     ("arguments", "said"),
     [
-        (["study", "rehearsal", "--set=rounds.0.minutes=2"], "rounds.0.minutes"),
+        (["study", "monoculture", "--set=buyers.class.params.models=2"], "would change no verdict"),
         (["sweep", "--set=rounds.0.orders=5", "--vary=rounds.0.orders=6,7"], "would change nothing"),
         (["sweep", "--vary=shops.pine.cost=1,inf"], "shops.pine.cost"),
         (["run", "--set=rounds=[{switches={deposit=5}}]", "--set=switches.deposit=9"], "would change nothing"),

@@ -196,7 +196,10 @@ def test_entries_have_distinct_names_and_few_seeds_are_called_too_few(tm, tmp_pa
     flags = [*files, "--market=attack:ring", "--seeds=1"]
     assert "Too few seeds" in tm("tournament", *flags).stdout
     found = summary(tm, "tournament", *flags)
-    assert found["too_few_seeds"] and {entry["strategy"] for entry in found["ranking"]} == {"kim/mine.py", "lee/mine.py"}
+    assert found["too_few_seeds"] and {entry["strategy"] for entry in found["ranking"]} == {
+        "kim/mine.py",
+        "lee/mine.py",
+    }
 
 
 def test_a_stopped_tournament_goes_on_and_plays_again_only_what_changed(tm, tmp_path):

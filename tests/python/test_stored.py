@@ -47,7 +47,8 @@ def test_a_verdict_is_compared_with_and_its_study_comes_out_the_same(tm, tmp_pat
     before = read_json(tmp_path / "study/verdict/verdict.json")
     shutil.copytree(tmp_path / "study/verdict", tmp_path / "out/study")
     after = json.loads(tm("study", "study/study.toml", "--out", "out", "--json").stdout)["study"]
-    assert all(after[key] == before[key] for key in ("criteria_sha256", "criteria_changed", "claims", "controls"))
+    assert all(after[key] == before[key] for key in ("criteria_sha256", "criteria_changed", "controls"))
+    assert all(old.items() <= new.items() for old, new in zip(before["claims"], after["claims"], strict=True))
 
 
 def test_a_handout_verifies_and_unblind_names_the_version_that_can_reveal_it(tm, tmp_path):

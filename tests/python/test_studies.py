@@ -51,7 +51,7 @@ def test_a_remedy_that_fires_is_judged_and_says_how_often(judge, tmp_path):
     assert claim["differences"] == [{"key": "switches.deposit", "from": None, "to": 500}]
     before, after = (claim["levels"][end]["estimate"] for end in ("from", "to"))
     page = (tmp_path / "out/q/report.html").read_text()
-    assert f"from {before:,.0f} in “plain” to {after:,.0f} in “other”" in page and "in money [" in page
+    assert f"from {before:,.0f} in “plain” to {after:,.1f} in “other”" in page and "in money [" in page
 
 
 @pytest.mark.parametrize(
@@ -108,7 +108,9 @@ def test_a_what_if_is_drawn_beside_the_default_and_keeps_its_files(judge, tmp_pa
     assert contents(tmp_path / "out/q") == files and "q-what-if" in changed["report"]
     beside = changed["what_if"]["it"]
     assert beside["default"]["estimate"] == default["claims"][0]["estimate"]
-    assert beside["change"]["estimate"] == pytest.approx(changed["claims"][0]["estimate"] - beside["default"]["estimate"])
+    assert beside["change"]["estimate"] == pytest.approx(
+        changed["claims"][0]["estimate"] - beside["default"]["estimate"]
+    )
     chart = (tmp_path / "out/q-what-if/charts/losses.svg").read_text()
     assert "Default" in chart and "What if buyers.class.params.explore=0.5" in chart
 
@@ -130,7 +132,10 @@ def test_the_written_answer_stands_only_while_its_claims_come_out_so(tm, tmp_pat
     assert few["answer"].startswith("Inconclusive") and not few["answer_as_written"]
     assert "Reviews keep buyers away from the cheat" not in (tmp_path / "results/studies/q/report.html").read_text()
     text = (tmp_path / "q.toml").read_text()
-    for old, new, said in [('on = "size"', "", "rests on `reviews-help`"), ("{loss in random}", "{los in random}", "`loss`")]:
+    for old, new, said in [
+        ('on = "size"', "", "rests on `reviews-help`"),
+        ("{loss in random}", "{los in random}", "`loss`"),
+    ]:
         (tmp_path / "q.toml").write_text(text.replace(old, new))
         assert said in tm("study", "q.toml", status=2).stderr
 
