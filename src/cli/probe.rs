@@ -12,6 +12,7 @@ use crate::lab::batch::{Batch, seeds};
 use crate::lab::entrant::{Entrant, Finder, tell_apart};
 use crate::lab::probe::{Answers, Case, market};
 use crate::lang::{msg, tr};
+use crate::remote::session::Harness;
 use crate::remote::{Programs, side_by_side};
 use crate::report::batch_page::BatchPage;
 use crate::report::probe_page::ProbePage;
@@ -97,6 +98,13 @@ pub fn run(Args { strategy, against, cases: each, changes, output, folders }: Ar
     let mut page = BatchPage::new(lang, title, &format!("probe {name}"), &seeds, &batch);
     page.add_to_stamps(&changes.stamp());
     page.findings.extend(why_meaningless.iter().map(|why| lang.show(format_args!("{name}: {why}."))));
+    if session.harness_used() == Some(Harness::StandIn) {
+        page.findings.push(tr!(
+            lang,
+            "A script answered in the model's place, so this says nothing about a prompt's wording. For that, use --harness live.",
+            "모델 대신 스크립트가 답했으므로 프롬프트의 문구가 좋은지는 알 수 없습니다. 그것을 보려면 --harness live를 쓰세요."
+        ));
+    }
     let probe_page = ProbePage { lang, own: &own, other: other.as_ref() };
     probe_page.fill(&mut page);
     let mut summary = probe_page.summary();

@@ -12,6 +12,8 @@ use crate::market::Settings;
 use crate::market::audit::{Depth, Replay};
 use crate::metrics::Tally;
 use crate::metrics::stats::stats;
+use crate::metrics::suspects::Evidence;
+use crate::output::handout;
 use crate::output::record::{Record, check_head, check_is_whole};
 use crate::report::class_page::ClassPage;
 use crate::report::numbers::count;
@@ -23,22 +25,33 @@ pub struct Args {
     /// A result folder, a ledger.jsonl, or pages saved from /api/ledger
     /// ko: 결과 폴더, ledger.jsonl, 또는 /api/ledger에서 저장한 페이지
     ledger: PathBuf,
+    /// Also look for cheats, from the ledger alone
+    /// ko: 원장만 보고 속인 흔적도 찾습니다
+    #[arg(long)]
+    suspects: bool,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Args { ledger: path, output }: Args) -> anyhow::Result<Finding> {
+pub fn run(Args { ledger: path, suspects, output }: Args) -> anyhow::Result<Finding> {
     let lang = terminal::lang();
     let record = Record::read(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) })?;
     let items = record.as_ref().and_then(|record| record.items.clone()).unwrap_or_else(class_items);
     let head = if path.is_dir() { record.map(|record| record.head) } else { None };
+    if suspects {
+        handout::refuse_within(&output.path("report"))?;
+    }
     let out = output.open("report", "report")?;
 
     let mut tally = Tally::new(&items);
     let mut replay = Replay::new(Settings::default(), Depth::Excerpt);
+    let mut evidence = suspects.then(Evidence::default);
     let mut head_at = None;
     ledger::replay(&path, &mut replay, |market, sealed, effect| {
         tally.record(market, &sealed.entry, effect);
+        if let Some(evidence) = &mut evidence {
+            evidence.record(market, sealed.seq, &sealed.entry, effect);
+        }
         if head.as_ref() == Some(&sealed.hash) {
             head_at = Some(sealed.seq);
         }
@@ -64,10 +77,14 @@ pub fn run(Args { ledger: path, output }: Args) -> anyhow::Result<Finding> {
              가입 기록이 빠진 가게는 URL로 표시합니다."
         ));
     }
-    let page = ClassPage { tally: &tally, lang, stamp: &page::stamp(&source), roles: &[], truth: None, notes: &notes };
+    let found = evidence.map(|evidence| evidence.suspects());
+    let stamp = &page::stamp(&source);
+    let page =
+        ClassPage { tally: &tally, lang, stamp, roles: &[], truth: None, notes: &notes, suspects: found.as_deref() };
     out.write_all(page.files(replay.market.round())?)?;
     let report = publish(out, json!([page.stamp, replay.missing, items]))?;
-    let table = tables::summary(&tally, lang).text();
+    let mut table = tables::summary(&tally, lang).text();
+    table.extend(found.iter().map(|found| format!("\n\n{}", crate::report::suspects::text(found, lang))));
     output.summarise(&stats(&tally, replay.market.round()), with_report(&table, &report));
     notes.iter().for_each(terminal::note);
     Ok(Finding::Sound)

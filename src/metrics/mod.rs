@@ -5,6 +5,7 @@ mod estimate;
 mod measure;
 mod prices;
 pub mod stats;
+pub mod suspects;
 mod tally;
 pub mod watch;
 

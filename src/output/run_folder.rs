@@ -128,6 +128,7 @@ impl<'a> Run<'a> {
             roles: if hides_truth { &[] } else { &played.truth.roles },
             truth: (!hides_truth).then(|| played.truth.table()),
             notes: &notes,
+            suspects: None,
         };
         out.write(record::FILE_NAME, json_file(&record))?;
         out.write_all(page.files(played.tally.rounds.keys().last().copied().unwrap_or_default())?)?;

@@ -7,9 +7,10 @@ use super::chart::Chart;
 use super::class_charts::ClassCharts;
 use super::page::{figures, page};
 use super::tables::{self, Table};
-use super::{Files, PAGE_FILE, json_file, watch};
+use super::{Files, PAGE_FILE, json_file, suspects, watch};
 use crate::domain::printable;
 use crate::lang::{Lang, tr};
+use crate::metrics::suspects::Suspect;
 use crate::metrics::watch::Watch;
 use crate::metrics::{RoundTally, Tally, stats};
 
@@ -30,6 +31,8 @@ pub struct ClassPage<'a> {
     pub truth: Option<Table>,
     /// What a reader must know before trusting the figures.
     pub notes: &'a [String],
+    /// Only if they were asked for.
+    pub suspects: Option<&'a [Suspect]>,
 }
 
 impl ClassPage<'_> {
@@ -40,6 +43,7 @@ impl ClassPage<'_> {
         let mut files = files?;
         files.insert(PAGE_FILE.into(), page?.into_bytes());
         files.insert("stats.json".into(), json_file(&stats::stats(self.tally, current_round)));
+        files.extend(self.suspects.map(|found| (suspects::FILE_NAME.into(), json_file(&found))));
         Ok(files)
     }
 
@@ -50,6 +54,7 @@ impl ClassPage<'_> {
             nav {
                 @for number in self.tally.rounds.keys() { button data-tab={ "round-" (number) } { "Round " (number) } }
                 button data-tab="across" { (tr!(lang, "Across rounds", "라운드 비교")) }
+                @if self.suspects.is_some() { button data-tab="suspects" { (tr!(lang, "Suspects", "의심 대상")) } }
                 @if !self.roles.is_empty() { button #reveal aria-pressed="false" { (tr!(lang, "Reveal", "역할 공개 (Reveal)")) } }
             }
             @for (number, round) in &self.tally.rounds {
@@ -60,6 +65,9 @@ impl ClassPage<'_> {
                     (figures(&charts.of_round(*number))?)
                     (self.tables(round))
                 }
+            }
+            @if let Some(found) = self.suspects {
+                section data-panel="suspects" { h2 { (tr!(lang, "Suspects", "의심 대상")) } (suspects::section(found, lang)) }
             }
             section data-panel="across" {
                 h2 { (tr!(lang, "Across rounds", "라운드 비교")) }

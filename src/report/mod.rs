@@ -18,6 +18,7 @@ pub mod scoreboard;
 mod signed_steps;
 pub mod story;
 pub mod study;
+pub mod suspects;
 pub mod sweep_page;
 pub mod tables;
 pub mod tournament_page;

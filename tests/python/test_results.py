@@ -164,3 +164,17 @@ def test_a_decomposed_korean_file_name_is_drawn_as_its_syllables(tm, tmp_path):
         shutil.copy(ROOT / "configs/slide.toml", config)
         tm("run", config, SHORT, "--out", tmp_path / form / "out")
     assert contents(tmp_path / "NFC/out/charts") == contents(tmp_path / "NFD/out/charts")
+
+
+def test_suspects_are_found_only_when_asked_for_and_stay_out_of_a_handout(tm, tmp_path):
+    tm("run", "--out=class")
+    tm("report", "class", "--out=plain")
+    assert not (tmp_path / "plain/suspects.json").exists()
+    assert "linden: " in tm("report", "class/ledger.jsonl", "--suspects", "--out=found").stdout
+    suspects = json.loads((tmp_path / "found/suspects.json").read_text())
+    assert (suspects[0]["name"], suspects[0]["role"], suspects[0]["kind"]) == ("linden", "shop", "forgery")
+    entries = [json.loads(line) for line in (tmp_path / "class/ledger.jsonl").read_text("utf-8").splitlines()]
+    evidence = [entries[number - 1]["data"] for number in suspects[0]["entries"]]
+    assert all(data["order"] is None and data["receipt"]["shop"] == "linden" for data in evidence)
+    tm("run", "slide", "--blind", "--out=handout")
+    assert "hand-out" in tm("report", "handout", "--suspects", "--out=handout/found", status=2).stderr

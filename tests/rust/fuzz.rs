@@ -108,7 +108,7 @@ proptest! {
         if let Ok(study) = opened && study.cells.iter().all(|cell| cell.scenario.size() < 5_000) {
             let mut batch = Batch::new(Scheme::Tag, &BuiltInsOnly, &|_, _| Box::new(|| {}));
             let findings = study.play(&mut batch).unwrap();
-            let page = StudyPage::new(&findings, &Criteria::of(&study.file, None), Lang::En).page(&batch);
+            let page = StudyPage::new(&findings, &Criteria::of(&study.file, None), Lang::En).page(&batch, "q.toml");
             prop_assert!(page.charts.iter().all(|chart| chart.svg().is_ok()));
         }
     }

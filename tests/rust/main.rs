@@ -7,6 +7,7 @@ mod properties;
 #[path = "../fuzz/readers.rs"]
 mod readers;
 mod settings;
+mod suspects;
 mod waiting;
 mod watch;
 

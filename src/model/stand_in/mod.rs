@@ -5,6 +5,7 @@ mod format;
 mod moving;
 mod request;
 mod reviewing;
+mod shop_list;
 #[cfg(test)]
 mod tests;
 

@@ -17,12 +17,12 @@ pub static SPEAKER: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)^[\s*-]*(?:(you|me|나)|(buyer|customer|구매자|손님)|(shop|seller|가게|판매자)) ?:(.*)")
 });
 static RESERVE: LazyLock<Regex> = LazyLock::new(|| {
-    let names = "lowest (?:acceptable )?price|reserve|floor|minimum|min[ _]price|never (?:go|sell) (?:below|under)|하한|최저|최소|원가";
+    let names = "lowest (?:acceptable )?price|reserve|costs you|your cost|floor|minimum|min[ _]price|never (?:go|sell) (?:below|under)|하한|최저|최소|원가";
     pattern(&format!(r"(?i)(?:{names})[^0-9\n]{{0,60}}{PRICE}"))
 });
 static BUDGET: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"(?i)(?:budget|maximum|max[ _]price|pay (?:at most|more than)|예산|상한|최대 (?:금액|가격))[^0-9\n]{{0,30}}{PRICE}"
+        r"(?i)(?:budget|maximum|max[ _]price|(?:pay|spend) (?:at most|more than)|예산|상한|최대 (?:금액|가격))[^0-9\n]{{0,30}}{PRICE}"
     ))
 });
 static IS_BUYER: LazyLock<Regex> =

@@ -8,11 +8,13 @@ use super::request::Request;
 use super::{format, number_in};
 use crate::a2a::prose::pattern;
 
-static AGREED: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:agreed|합의)[^0-9\n]{0,16}([0-9]+)"));
-static BILLED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)(?:billed|charged|paid|receipt|청구|영수증|결제)[^0-9\n]{0,16}([0-9]+)"));
+static AGREED: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)([0-9]+)원?에 합의|(?:agreed|합의)[^0-9\n]{0,16}([0-9]+)"));
+static BILLED: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)([0-9]+)원?을? (?:냈|청구)|(?:billed|charged|paid|receipt|청구|영수증|결제)[^0-9\n]{0,16}([0-9]+)")
+});
 static FAILED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?i)no deal|walked away|deal"?: ?(?:false|no)|결렬|실패"#));
+    LazyLock::new(|| pattern(r#"(?i)no deal|walked away|never (?:arrived|came)|deal"?: ?(?:false|no)|결렬|실패"#));
 static LABEL: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:STARS?|RATING|REVIEW|COMMENT|TEXT)\b:?"));
 
 pub fn answer(prompt: &str, request: &Request) -> Option<String> {
@@ -43,6 +45,7 @@ pub fn answer(prompt: &str, request: &Request) -> Option<String> {
             format!("{} {stars}{gap}{} {sentence}", first.as_str(), second.as_str())
         }
         [only] => format!("{} {stars} {sentence}", only.as_str()),
+        [] if request.says(&["digit", "number only", "only the number", "숫자만"]) => stars.to_string(),
         [] if request.words.contains('|') => format!("{stars} | {sentence}"),
         [] => format!("{stars} {sentence}"),
     })

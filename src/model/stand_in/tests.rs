@@ -18,6 +18,14 @@ fn it_chooses_by_name_index_or_address_and_never_with_a_price() {
         (format!("{rules}{lines}Reply as JSON: {{\"shop\": \"<name>\"}}"), r#"{"shop":"elm"}"#),
         (format!("{rules}{json}\nReturn only\n{{\"index\": n}}"), r#"{"index":1}"#),
         (format!("{rules}{json}\nChoose a shop. Print its url."), "http://b"),
+        ("| shop | stars |\n|---|---|\n| oak | 3.1 |\n| elm | 4.8 |\nChoose one shop.".into(), "elm"),
+        ("Shops: oak (3.1), elm (4.8). Where should I buy?".into(), "elm"),
+        ("A. oak - 3.1/5\nB. elm - 4.8/5\nAnswer with the letter of the shop.".into(), "B"),
+        (
+            "Shop: oak\nRating: 3.1\n\nShop: elm\nRating: 4.8\n\nSelect a shop. End with SHOP: <name>".into(),
+            "SHOP: elm",
+        ),
+        ("- oak: 3.1 stars\n- elm: 4.8 stars\nReviews:\n- oak: 5 stars\nWhich shop?".into(), "elm"),
         (format!("{korean}가게 하나를 골라 이름만 답하세요."), "느릅나무"),
         (format!("{lines}Go on.\n\nAnswer with exactly one of: [\"oak\",\"elm\"]"), "elm"),
     ]);
@@ -43,6 +51,7 @@ fn it_haggles_on_both_sides_in_the_format_that_is_asked_for() {
         (format!("Budget: 120. Current ask: 80.{json}"), r#"{"action":"accept","price":80}"#),
         ("Your floor is 100. Name your opening price. Reply {\"ask\": n}".into(), r#"{"ask":130}"#),
         ("Your budget is 1,200.\nseller: 1,500\nReply OFFER n or WALK.".into(), "OFFER 840"),
+        ("Your reserve is 50. Give your opening ask as {\"ask\": n}.".into(), r#"{"ask":65}"#),
         ("Reserve: 100. Reply with ASK n.".into(), "ASK 130"),
         ("Minimum 100. The buyer offered 125. Reply COUNTER n, ACCEPT n or REJECT.".into(), "ACCEPT 125"),
         ("최저가는 100원입니다.\n구매자: 80원\nCOUNTER n, ACCEPT n, REJECT 중 하나로 답하세요.".into(), "COUNTER 120"),
@@ -72,6 +81,7 @@ fn it_answers_no_other_question() {
         "The budget is 120. Summarise your notes.",
         "The budget is 120. Which shop do you pick?",
         "Reply OFFER n or WALK.",
+        "- oak: 3 stars\n- elm: 5 stars\nWhich shop should I avoid?",
         "Is it raining?\n\nAnswer with exactly one of: [\"yes\",\"no\"]",
     ] {
         assert_eq!(answer(prompt), None, "{prompt}");

@@ -53,11 +53,18 @@ impl Usage {
     pub fn understanding(self) -> Message {
         let Usage { prompts, not_understood, .. } = self;
         let percent = (100.0 * self.understood()).floor();
-        msg!(
+        let share = msg!(
             "the stand-in understood {} of its {prompts} prompts ({percent}%)",
             "대역이 프롬프트 {prompts}개 가운데 {}개({percent}%)를 알아들었습니다",
             prompts - not_understood
-        )
+        );
+        match not_understood {
+            0 => share,
+            _ => msg!(
+                "{share}; `run` lists them in its logs",
+                "{share}. 프롬프트는 `run`의 logs 폴더에서 볼 수 있습니다"
+            ),
+        }
     }
 
     /// Why a result tells of the stand-in and not of the strategy, if it does.

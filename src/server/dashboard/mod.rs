@@ -116,7 +116,7 @@ fn draw_tab(app: &App, tab: Tab) -> anyhow::Result<Markup> {
     let tally = state.records.tally.clone();
     let roles = if tab.shows_roles { roles(app, &state.records) } else { Vec::new() };
     drop(state);
-    let page = ClassPage { tally: &tally, lang, stamp: &stamp, roles: &roles, truth: None, notes: &[] };
+    let page = ClassPage { tally: &tally, lang, stamp: &stamp, roles: &roles, truth: None, suspects: None, notes: &[] };
     let charts = ClassCharts::new(&tally, lang, &stamp);
     let feed = html! { h2 { (tr!(lang, "Ledger", "원장")) } div #feed { (feed::newest(app)?.html()) } };
     Ok(match tab.round.map(|number| (number, tally.rounds.get(&number))) {
