@@ -85,7 +85,10 @@ struct Prompt {
 }
 
 /// A call that has been made.
-#[expect(clippy::large_enum_variant, reason = "nearly every call is answered at once, so a box would only add allocations")]
+#[expect(
+    clippy::large_enum_variant,
+    reason = "nearly every call is answered at once, so a box would only add allocations"
+)]
 pub enum Begun {
     Answered(Played<PluginReply>),
     /// The strategy waits for its model.

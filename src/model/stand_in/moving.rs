@@ -111,7 +111,7 @@ pub fn answer(prompt: &str, request: &Request) -> Option<String> {
         return Some(word.to_uppercase() + &price.map_or(String::new(), |price| format!("{colon} {price}")));
     }
     let is_shown = |word: &str| find_word(&request.words.to_lowercase(), word).is_some();
-    let is_quoted = |word: &str| ["\"", "'", "|"].iter().any(|mark| request.says(&[&format!("{mark}{word}")]));
+    let is_quoted = |word: &str| ["\"", "'", "|", "/"].iter().any(|mark| request.says(&[&format!("{mark}{word}")]));
     // A buyer of the starter code takes an ask by offering it.
     let (word, price) = (worded(&is_quoted).or_else(|| worded(&is_shown).filter(|_| !format::wants_json(request))))
         .or_else(|| worded(&|word| word != "accept" || reserve.is_some()))?;
