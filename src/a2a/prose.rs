@@ -4,12 +4,8 @@ use std::sync::LazyLock;
 
 use regex::{Match, Regex};
 
-use crate::domain::{Price, limits};
+use crate::domain::{Price, limits, pattern};
 use crate::haggle::Ware;
-
-pub(crate) fn pattern(source: &str) -> Regex {
-    Regex::new(source).expect("a fixed pattern")
-}
 
 static DIGITS: LazyLock<Regex> = LazyLock::new(|| pattern("[0-9]+"));
 static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"[0-9]+(?:,[0-9]{3})*(?:\.[0-9]+)?"));

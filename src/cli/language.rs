@@ -15,7 +15,8 @@ use crate::system::terminal;
 const VARIABLE: &str = "TRUSTMARKET_LANG";
 
 /// What clap itself writes into help, and the headings.
-const HELP_WORDS: [(&str, &str); 12] = [
+const HELP_WORDS: [(&str, &str); 13] = [
+    ("Language models:", "언어 모델:"),
     ("Students' folders:", "학생 폴더:"),
     ("Usage:", "사용법:"),
     ("Commands:", "명령:"),

@@ -14,7 +14,7 @@ use serde_json::Value;
 pub use canon::{canon, sha256_hex, write_presorted};
 pub use keys::{Labelled, OwnSignature, PublicKey, Scheme, SecretKey, Signable, Signature};
 pub use receipt::{Receipt, Terms};
-pub use text::{clipped, composed, is_valid_name, printable, quoted, text_of, unknown_name};
+pub use text::{clipped, composed, is_valid_name, pattern, printable, quoted, text_of, unknown_name};
 pub use time::Time;
 
 use crate::lang::Phrase;

@@ -77,3 +77,8 @@ pub fn unknown_name<'a>(what: Phrase, typed: &str, candidates: impl IntoIterator
     };
     msg!("unknown {what} `{typed}`; {advice}", "알 수 없는 {what} `{typed}`. {advice}")
 }
+
+/// A regular expression that is written in the source.
+pub fn pattern(source: &str) -> regex::Regex {
+    regex::Regex::new(source).expect("a fixed pattern")
+}

@@ -6,8 +6,7 @@ use std::sync::LazyLock;
 use regex::{Captures, Regex};
 use strum::{EnumString, VariantNames};
 
-use crate::a2a::prose::pattern;
-use crate::domain::{Role, unknown_name};
+use crate::domain::{Role, pattern, unknown_name};
 use crate::lang::{Message, Phrase, msg};
 
 pub const MOST_BYTES: u64 = 100_000;
@@ -77,7 +76,7 @@ impl Prompts {
     pub fn parse(name: &str, role: Role, text: &str) -> Result<Self, Message> {
         let mut opening = String::new();
         let mut sections: Vec<(Decision, String)> = Vec::new();
-        for line in text.lines() {
+        for line in text.replace("\r\n", "\n").split(['\n', '\r']) {
             let Some(heading) = HEADING.captures(line) else {
                 *sections.last_mut().map_or(&mut opening, |(_, section)| section) += &format!("{line}\n");
                 continue;

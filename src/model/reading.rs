@@ -5,8 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::{Map, Value};
 
-use crate::a2a::prose::pattern;
-use crate::domain::{Price, Stars, clipped, limits};
+use crate::domain::{Price, Stars, clipped, limits, pattern};
 use crate::haggle::Rating;
 
 pub const BUYERS_FORMAT: &str =

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 
 static ASSIGNMENT: LazyLock<Regex> =
     LazyLock::new(|| pattern(r#"^(?:env +)?([A-Za-z_]\w*)=((?:"[^"]*"|'[^']*'|[^\s"';&|])*) +"#));

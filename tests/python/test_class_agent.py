@@ -286,7 +286,8 @@ def class_view_buyers():
     names = [name for name, about in re.findall(r"^  (\S+) +(.*)", printed, re.M) if " view)" not in about]
     # A class's list has no deal counts and no notices, and says nobody's ally.
     uninformed = {"popular", "all-knowing", "review-bot", "ring", "bad-mouther", "camouflage", "partner"}
-    return [name for name in names if name not in uninformed]
+    # A prompt quotes the cards and the quality, which class lacks too.
+    return [name for name in names if name not in {*uninformed, "llm"}]
 
 
 @pytest.mark.parametrize("strategy", class_view_buyers())

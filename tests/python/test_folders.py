@@ -53,7 +53,7 @@ def play(tm, tmp_path):
             trades=trades,
             deals=[trade for trade in trades if trade["ending"] == "deal"],
             record=json.loads((out / "run.json").read_text("utf-8")),
-            log="".join(path.read_text("utf-8", "replace") for path in out.glob("logs/*")),
+            log="".join(path.read_text("utf-8", "replace") for path in out.glob("logs/*.log")),
         )
 
     return run

@@ -94,7 +94,7 @@ def test_a_folder_meets_the_same_disguise(tm, tmp_path):
     shutil.copytree(ROOT / "tests/student", tmp_path / "kim")
     tiny = ["--set=rounds.1.orders=18", "--set=rounds.2.orders=0"]
     tm("run", "attack:overcharge", *TRIAL, *tiny, "--buyer=kim", "--out=out")
-    (log,) = (tmp_path / "out/logs").iterdir()
+    (log,) = (tmp_path / "out/logs").glob("*.log")
     assert "among" in log.read_text() and not re.search("fair|cheat", log.read_text())
 
 

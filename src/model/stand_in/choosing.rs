@@ -8,8 +8,7 @@ use serde_json::Value;
 use super::request::Request;
 use super::shop_list::{self, Shop, with_texts};
 use super::{format, number_in};
-use crate::a2a::prose::pattern;
-use crate::domain::sha256_hex;
+use crate::domain::{pattern, sha256_hex};
 use crate::model::reading::find_word;
 
 /// What it expects of a shop with no reviews.

@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use super::request::Request;
 use super::{format, number_in};
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 use crate::model::reading::find_word;
 
 const PRICE: &str = "([0-9]{1,3}(?:,[0-9]{3})+|[0-9]{1,10})";

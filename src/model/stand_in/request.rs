@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 
 use super::moving::SPEAKER;
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Task {

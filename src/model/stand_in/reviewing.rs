@@ -6,7 +6,7 @@ use regex::Regex;
 
 use super::request::Request;
 use super::{format, number_in};
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 
 static AGREED: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)([0-9]+)원?에 합의|(?:agreed|합의)[^0-9\n]{0,16}([0-9]+)"));

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use serde_json::Value;
 
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 
 static ENTRY: LazyLock<Regex> = LazyLock::new(|| {
     let number = r"(?i:shop|가게) ?#?([0-9]+)[.):]?|[\[#(]?([0-9]+|[A-Z])[.):\]]";

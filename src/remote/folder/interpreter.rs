@@ -13,7 +13,7 @@ use super::copy::WorkingCopy;
 use super::environment;
 use super::manifest::Manifest;
 use super::process::Process;
-use crate::a2a::prose::pattern;
+use crate::domain::pattern;
 use crate::lang::{Message, msg};
 use crate::remote::log::Log;
 use crate::remote::model::Patience;
