@@ -58,7 +58,7 @@ def main() -> None:
     run("cargo", "fmt", "--check")
     run("cargo", "clippy", "--locked", "--all-targets", "--", "--deny", "warnings")
     run(python, "-m", "ruff", "format", "--check")
-    run(python, "-m", "ruff", "check")
+    run(python, "-m", "ruff", "check", "--no-cache")
     run(python, "-m", "mypy")
     # Without `native`, the market, the engine, the lab and the reports have no I/O, so a browser can run them.
     for_browser = ["--no-default-features", "--target", WASM, "--target-dir", "target/wasm", "--profile", "wasm-check"]
