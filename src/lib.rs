@@ -15,6 +15,7 @@ pub mod market;
 pub mod metrics;
 pub mod model;
 pub mod report;
+pub mod results;
 pub mod schema;
 
 #[cfg(feature = "native")]

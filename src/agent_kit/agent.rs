@@ -29,6 +29,13 @@ pub struct Agent {
     folder: PathBuf,
 }
 
+/// A name that is no safe file name stands there as its hash.
+pub(super) fn file_name(role: Role, name: &str, ending: &str) -> String {
+    let is_safe = name.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c));
+    let name = if is_safe { name.to_owned() } else { sha256_hex(name)[..12].to_owned() };
+    format!("{}-{name}.{ending}", role.name())
+}
+
 impl Agent {
     /// `config` gives the catalog, and `folder` holds the memory and the log.
     pub fn new(
@@ -71,11 +78,9 @@ impl Agent {
         order.clone_into(&mut self.scenario.name);
     }
 
-    /// One of its own files. A name that is no safe file name stands there as its hash.
+    /// One of its own files.
     pub(super) fn file(&self, ending: &str) -> PathBuf {
-        let is_safe = self.name.chars().all(|c| c.is_alphanumeric() || "-_ ".contains(c));
-        let name = if is_safe { self.name.to_string() } else { sha256_hex(&*self.name)[..12].to_owned() };
-        self.folder.join(format!("{}-{name}.{ending}", self.role.name()))
+        self.folder.join(file_name(self.role, &self.name, ending))
     }
 
     /// The seed that it was given, or else the one that it remembers, or else a new one.

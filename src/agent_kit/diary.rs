@@ -11,10 +11,11 @@ use crate::agents::Setup;
 use crate::agents::buyers::Assembled;
 use crate::config::BuyerRecipe;
 use crate::domain::{Order, ShopId, Stars, Text};
-use crate::engine::history::PastVisit;
+use crate::engine::history::{Cheat, PastVisit};
 use crate::haggle::{Buyer, Listing};
 use crate::market::api::ListedShop;
-use crate::market::{Reputation, Review, count_new};
+use crate::market::{Reputation, Review, Rules, count_new};
+use crate::metrics::own::{OwnVisit, Wrong};
 
 /// The reviews that it has read are most of a diary's size. Past this many, the oldest entries lose their shop lists.
 const REVIEWS_KEPT: usize = 50_000;
@@ -179,6 +180,21 @@ impl Diary {
             self.before.apply(&std::mem::take(&mut entry.changes));
         }
         self.entries.drain(..dropped);
+    }
+
+    pub fn visits(&self) -> Vec<OwnVisit> {
+        let own = |Entry { order, visit, .. }: &Entry| {
+            let visit = visit.as_ref()?;
+            Some(OwnVisit {
+                entry: order.id.clone(),
+                shop: self.names.get_index(visit.shop)?.clone(),
+                was_chosen: Rules::of_class_round(order.round).is_none_or(|rules| rules.choice),
+                wrong: visit
+                    .was_cheated()
+                    .map(|way| if way == Cheat::Bill { Wrong::AboveAgreed } else { Wrong::PoorGoods }),
+            })
+        };
+        self.entries.iter().filter_map(own).collect()
     }
 
     pub fn orders(&self) -> u64 {

@@ -1,9 +1,8 @@
 //! A value in a file that is only ever replaced whole, so that a kill leaves the old one or the new one.
 
 use std::fs::{self, File, TryLockError};
-
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail};
 use serde::Serialize;
@@ -16,6 +15,12 @@ use crate::system::{cannot_write, damaged, read_text, terminal};
 const MEMORY_BYTES: u64 = 256 << 20;
 /// How many visits an agent remembers. This bounds the time that it takes to start.
 pub const VISITS_KEPT: usize = 10_000;
+
+/// Needs no lock, so an agent may be running.
+pub fn read<T: DeserializeOwned>(path: &Path) -> anyhow::Result<T> {
+    let damaged = || msg!("{}; move it away to start afresh", "{}. 다른 곳으로 옮기면 새로 시작합니다", damaged(path));
+    serde_json::from_str(&read_text(path, MEMORY_BYTES)?).with_context(damaged)
+}
 
 pub struct Memory<T> {
     pub kept: T,
@@ -42,13 +47,7 @@ impl<T: Default + Serialize + DeserializeOwned> Memory<T> {
             }
             locked => locked?,
         }
-        let damaged =
-            || msg!("{}; move it away to start afresh", "{}. 다른 곳으로 옮기면 새로 시작합니다", damaged(&path));
-        let kept = if path.exists() {
-            serde_json::from_str(&read_text(&path, MEMORY_BYTES)?).with_context(damaged)?
-        } else {
-            T::default()
-        };
+        let kept = if path.exists() { read(&path)? } else { T::default() };
         Ok(Memory { kept, path, _lock })
     }
 

@@ -4,12 +4,13 @@ mod agent;
 pub mod buying;
 pub mod check;
 mod diary;
+mod evidence;
 mod memory;
 pub mod selling;
-
 mod template;
 
 pub use agent::Agent;
+pub use evidence::{MEMORY_FOLDER, remembered_by};
 
 pub use template::write_agent_folder;
 

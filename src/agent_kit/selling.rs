@@ -21,6 +21,7 @@ use crate::haggle::{Listing, Sale, Shop};
 use crate::lang::{Message, msg};
 use crate::market::api::{ListedShop, ShopList};
 use crate::market::{Reputation, Rules, count_new};
+use crate::metrics::own::OwnShop;
 use crate::system::{cannot_write, locked, read_text, terminal, written_beside};
 
 const MARKET_WAIT: Duration = Duration::from_secs(10);
@@ -43,7 +44,7 @@ pub fn open_key(path: &Path) -> anyhow::Result<SecretKey> {
 
 /// What a shop keeps over a restart.
 #[derive(Default, Serialize, Deserialize)]
-struct ShopMemory {
+pub(super) struct ShopMemory {
     seed: Option<u64>,
     round: Option<usize>,
     deals: u64,
@@ -54,6 +55,13 @@ struct ShopMemory {
 }
 
 impl ShopMemory {
+    pub fn sales(&self) -> OwnShop {
+        let mut shop = OwnShop::default();
+        for (visit, number) in self.visits.iter().zip(1..) {
+            shop.add(number, visit.round, number, visit.paid.map(|paid| (&visit.item, paid)));
+        }
+        shop
+    }
     /// A shop that is told of no market takes its buyers to have a choice, as they do from Round 1 on.
     fn round(&self) -> usize {
         self.round.unwrap_or(1)
@@ -117,7 +125,7 @@ impl ClassSeller {
         let Some(listed) = shops.into_iter().find(|shop| shop.pubkey.as_ref() == Some(&self.key)) else {
             return Ok(msg!(
                 "Round {round}: no shop with this key is listed",
-                "Round {round}: 이 키를 쓰는 가게가 목록에 없습니다"
+                "라운드 {round}: 이 키를 쓰는 가게가 목록에 없습니다"
             ));
         };
         let before = memory.listed.record();
@@ -127,7 +135,7 @@ impl ClassSeller {
         memory.listed = listed;
         Ok(msg!(
             "Round {round}: listed as {}, with {} reviews",
-            "Round {round}: 목록의 이름 {}, 후기 {}개",
+            "라운드 {round}: 목록의 이름 {}, 후기 {}개",
             memory.listed.name,
             now.len()
         ))

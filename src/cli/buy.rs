@@ -34,7 +34,7 @@ pub struct AgentFlags {
     seed: Option<u64>,
     /// The folder for its memory and its log
     /// ko: 기억과 로그를 둘 폴더
-    #[arg(long, value_name = "DIR", default_value = ".trustmarket")]
+    #[arg(long, value_name = "DIR", default_value = crate::agent_kit::MEMORY_FOLDER)]
     memory: PathBuf,
     /// The config whose items and reserves it trades
     /// ko: 물건과 하한가를 가져올 설정

@@ -38,8 +38,14 @@ fn play_again(config: &Config, order: &str, session: &Session) -> anyhow::Result
     let scratch = tempfile::tempdir()?;
     let out = OutDir::open(scratch.path(), "run")?;
 
-    let run =
-        Run { scenario: &scenario, options: options(&scenario), session, lang: terminal::lang(), hides_truth: false };
+    let run = Run {
+        scenario: &scenario,
+        options: options(&scenario),
+        session,
+        lang: terminal::lang(),
+        hides_truth: false,
+        followed: &[],
+    };
     let played = run.play(&out)?;
     if !played.is_reproducible && played.faults.is_empty() {
         terminal::note(folders::MAY_NOT_REPEAT);

@@ -12,10 +12,10 @@ use crate::lang::{msg, tr};
 use crate::ledger;
 use crate::market::Settings;
 use crate::market::audit::{Depth, Replay};
-use crate::output::record::Record;
 use crate::remote::Programs;
 use crate::report::batch_page::BatchPage;
 use crate::report::fit_page;
+use crate::results::record::Record;
 use crate::system::{disk, open_text, terminal};
 
 #[derive(clap::Args)]

@@ -33,7 +33,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use crate::engine::is_fault;
 use crate::lang::Lang;
 use crate::market::audit::BadEntry;
-use crate::output::record::WrongLedger;
+use crate::results::record::WrongLedger;
 
 use crate::system::{interrupt, terminal};
 

@@ -1,91 +1,99 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use anyhow::Context;
-use serde_json::json;
+use serde_json::{Value, json};
 
 use super::Finding;
 use super::flags::{Output, publish, with_report};
-use crate::config::class_items;
-use crate::lang::tr;
+use crate::agent_kit::remembered_by;
 use crate::ledger;
 use crate::market::Settings;
 use crate::market::audit::{Depth, Replay};
-use crate::metrics::Tally;
+use crate::metrics::own::OwnRecord;
 use crate::metrics::stats::stats;
-use crate::metrics::suspects::Evidence;
 use crate::output::handout;
-use crate::output::record::{Record, check_head, check_is_whole};
-use crate::report::class_page::ClassPage;
-use crate::report::numbers::count;
-use crate::report::{page, tables};
+use crate::report::viewer::ClassPage;
+use crate::report::{own_page, page, suspects, tables};
+use crate::results::ledger_report::{self, LedgerReport};
+use crate::results::record::Record;
 use crate::system::{damaged, terminal};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// A result folder, a ledger.jsonl, or pages saved from /api/ledger
-    /// ko: 결과 폴더, ledger.jsonl, 또는 /api/ledger에서 저장한 페이지
+    /// A result folder, a ledger.jsonl, or pages saved from /api/ledger; with --me, a class agent's folder too
+    /// ko: 결과 폴더, ledger.jsonl, 또는 /api/ledger에서 저장한 페이지. --me와 함께라면 수업 에이전트의 폴더도 됩니다
     ledger: PathBuf,
     /// Also look for cheats, from the ledger alone
     /// ko: 원장만 보고 속인 흔적도 찾습니다
     #[arg(long)]
     suspects: bool,
+    /// Write the homework's evidence for the shop and the buyer of this name
+    /// ko: 이 이름의 가게와 구매자에 대한 과제 근거를 만듭니다
+    #[arg(long, value_name = "NAME", conflicts_with = "suspects")]
+    me: Option<String>,
     #[command(flatten)]
     output: Output,
 }
 
-pub fn run(Args { ledger: path, suspects, output }: Args) -> anyhow::Result<Finding> {
+fn read(path: &Path, finds_suspects: bool, me: Option<&str>) -> anyhow::Result<(LedgerReport, Replay)> {
+    let record = Record::read(if path.is_dir() { path } else { path.parent().unwrap_or(path) })?;
+    let mut report = LedgerReport::new(record, path.is_dir(), finds_suspects, me);
+    let mut replay = Replay::new(Settings::default(), Depth::Excerpt);
+    ledger::replay(path, &mut replay, |market, sealed, effect| report.record(market, sealed, effect))?;
+    report.check_head(&replay).with_context(|| damaged(&path.join(ledger::FILE_NAME)))?;
+    report.check_own()?;
+    Ok((report, replay))
+}
+
+/// Her record, what it was made from, and what to know about that.
+fn read_own(path: &Path, name: &str) -> anyhow::Result<(OwnRecord, String, Vec<String>)> {
     let lang = terminal::lang();
-    let record = Record::read(if path.is_dir() { &path } else { path.parent().unwrap_or(&path) })?;
-    let items = record.as_ref().and_then(|record| record.items.clone()).unwrap_or_else(class_items);
-    let head = if path.is_dir() { record.map(|record| record.head) } else { None };
-    if suspects {
+    if let Some(own) = remembered_by(path, name)? {
+        return Ok((own, page::stamp(lang.pick("the agent's memory", "에이전트의 기억")), Vec::new()));
+    }
+    let (report, replay) = read(path, false, Some(name))?;
+    Ok((report.own.unwrap_or_default(), ledger_report::stamp(&replay, lang), ledger_report::notes(&replay, lang)))
+}
+
+fn report_own(path: &Path, name: &str, output: &Output) -> anyhow::Result<()> {
+    let out = output.open("report", "report-me")?;
+    let (own, stamp, notes) = read_own(path, name)?;
+    let mut page = own_page::page(&own, terminal::lang(), &stamp);
+    page.notes.extend(notes);
+    out.write_all(page.files(maud::html! {})?)?;
+    let report = publish(out, json!([stamp, own.name, page.findings]))?;
+    let tables =
+        page.tables.iter().map(|(heading, table)| (heading, json!({"header": table.header, "rows": table.rows})));
+    let summary = json!({"name": own.name, "tables": Value::from_iter(tables), "report": report.to_string_lossy()});
+    output.summarise(&summary, with_report(&page.text(), &report));
+    Ok(())
+}
+
+fn report_market(path: &Path, finds_suspects: bool, output: &Output) -> anyhow::Result<()> {
+    let lang = terminal::lang();
+    if finds_suspects {
         handout::refuse_within(&output.path("report"))?;
     }
     let out = output.open("report", "report")?;
-
-    let mut tally = Tally::new(&items);
-    let mut replay = Replay::new(Settings::default(), Depth::Excerpt);
-    let mut evidence = suspects.then(Evidence::default);
-    let mut head_at = None;
-    ledger::replay(&path, &mut replay, |market, sealed, effect| {
-        tally.record(market, &sealed.entry, effect);
-        if let Some(evidence) = &mut evidence {
-            evidence.record(market, sealed.seq, &sealed.entry, effect);
-        }
-        if head.as_ref() == Some(&sealed.hash) {
-            head_at = Some(sealed.seq);
-        }
-    })?;
-    if head.is_some() {
-        check_is_whole(&replay)
-            .and(check_head(&replay, head_at))
-            .with_context(|| damaged(&path.join(ledger::FILE_NAME)))?;
-    }
-
-    let first = replay.first_seq.unwrap_or(1);
-    let last = replay.chain.seq;
-    let mut source = format!("ledger {first}–{last} · head {}", &replay.chain.head[..12]);
-    let mut notes = Vec::new();
-    if replay.is_excerpt() {
-        let held = count(last - replay.missing);
-        source = tr!(lang, "excerpt of {source}", "{source} · 일부");
-        notes.push(tr!(
-            lang,
-            "This is an excerpt: it holds {held} of the entries up to number {last}, and every figure counts only those. \
-             A shop whose join is missing goes by its URL.",
-            "원장의 일부입니다. {last}번까지의 항목 가운데 {held}개만 들어 있고, 모든 수치는 그것만 센 것입니다. \
-             가입 기록이 빠진 가게는 URL로 표시합니다."
-        ));
-    }
+    let (LedgerReport { digest, evidence, .. }, replay) = read(path, finds_suspects, None)?;
+    let tally = &digest.tally;
     let found = evidence.map(|evidence| evidence.suspects());
-    let stamp = &page::stamp(&source);
-    let page =
-        ClassPage { tally: &tally, lang, stamp, roles: &[], truth: None, notes: &notes, suspects: found.as_deref() };
-    out.write_all(page.files(replay.market.round())?)?;
-    let report = publish(out, json!([page.stamp, replay.missing, items]))?;
-    let mut table = tables::summary(&tally, lang).text();
-    table.extend(found.iter().map(|found| format!("\n\n{}", crate::report::suspects::text(found, lang))));
-    output.summarise(&stats(&tally, replay.market.round()), with_report(&table, &report));
+    let stamp = ledger_report::stamp(&replay, lang);
+    let notes = ledger_report::notes(&replay, lang);
+    let page = ClassPage { suspects: found.as_deref(), ..ClassPage::new(tally, &digest.moments, lang, &stamp) };
+    out.write_all(page.files(&digest.excerpt, &notes, replay.market.round())?)?;
+    let report = publish(out, json!([stamp, replay.missing, tally.catalog]))?;
+    let mut table = tables::summary(tally, lang).text();
+    table.extend(found.iter().map(|found| format!("\n\n{}", suspects::text(found, lang))));
+    output.summarise(&stats(tally, replay.market.round()), with_report(&table, &report));
     notes.iter().for_each(terminal::note);
+    Ok(())
+}
+
+pub fn run(Args { ledger: path, suspects, me, output }: Args) -> anyhow::Result<Finding> {
+    match me {
+        Some(name) => report_own(&path, &name, &output)?,
+        None => report_market(&path, suspects, &output)?,
+    }
     Ok(Finding::Sound)
 }

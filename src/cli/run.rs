@@ -13,6 +13,7 @@ use crate::output::handout::{self, Handouts};
 use crate::output::run_folder::{Played, Run};
 use crate::remote::session::Session;
 use crate::report::tables::{self, Table};
+use crate::results::watched::EntryName;
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
@@ -94,6 +95,15 @@ impl Additions {
         Ok(config)
     }
 
+    /// The entries that it added to `config`, which are the last of their lists.
+    fn added(&self, config: &Config) -> Vec<EntryName> {
+        let last = |role: Role, count: usize| {
+            let entries = config.document().entries(&format!("{}s", role.name())).iter().rev().take(count).rev();
+            entries.map(move |entry| (role, entry["name"].as_str().unwrap_or_default().to_owned()))
+        };
+        last(Role::Shop, self.shop.len()).chain(last(Role::Buyer, self.buyer.len())).collect()
+    }
+
     /// What pages and charts are stamped with. A path's folders belong to one machine, and are left out.
     pub fn stamp(&self) -> String {
         let added = self.agents().map(|(role, strategy)| {
@@ -137,7 +147,8 @@ impl Args {
     }
 
     fn answer_key(&self, played: &Played, seed: u64, folder: &Path, lang: Lang) -> String {
-        let cheats = played.tally.shops.iter().zip(&played.truth.roles).filter(|(_, role)| role.cheats);
+        let cheats =
+            played.watched.digest.tally.shops.iter().zip(&played.watched.truth.roles).filter(|(_, role)| role.cheats);
         let rows = cheats.map(|(shop, role)| vec![shop.name.to_string(), role.label.clone()]);
         let cheats = Table::new(tr!(lang, "Shop|Role", "가게|역할"), rows).text();
         let config = quoted(&self.config);
@@ -155,7 +166,8 @@ impl Args {
 pub fn run(args: Args) -> anyhow::Result<Finding> {
     let lang = terminal::lang();
     let session = args.folders.session()?;
-    let scenario = args.cast.config_for_folders(&args.config, &session)?.scenario()?;
+    let config = args.cast.config_for_folders(&args.config, &session)?;
+    let scenario = config.scenario()?;
     let folder = args.folder(&scenario.name)?;
     let handouts = args.handouts(&folder)?;
     // Keys and orders follow from the seed, so a seed that students could guess would give the roles away.
@@ -168,7 +180,8 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
     }
     let seed = secret.unwrap_or(scenario.seed);
     let options = Options { seed, blind: secret.is_some(), ..options(&scenario) };
-    let run = Run { scenario: &scenario, options, session: &session, lang, hides_truth: args.blind };
+    let followed = &args.cast.added(&config);
+    let run = Run { scenario: &scenario, options, session: &session, lang, hides_truth: args.blind, followed };
 
     let out = OutDir::open(&folder, "run")?;
     let played = run.play(&out)?;
@@ -177,7 +190,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
         session.note(folders::MAY_NOT_REPEAT);
     }
     let mut record = run.report(&played, &args.cast.stamp(), &out)?;
-    let mut text = tables::summary(&played.tally, lang).text();
+    let mut text = tables::summary(&played.watched.digest.tally, lang).text();
     if args.blind {
         let key = args.answer_key(&played, seed, &folder, lang);
         let path = handout::write_key(&folder, &key)?;
@@ -191,7 +204,7 @@ pub fn run(args: Args) -> anyhow::Result<Finding> {
 
     record["seed"] = seed.into();
     record["report"] = json!(report.to_string_lossy());
-    record["rounds"] = stats(&played.tally, 0)["rounds"].take();
+    record["rounds"] = stats(&played.watched.digest.tally, 0)["rounds"].take();
     args.output.summarise(&record, with_report(&text, &report));
     folders::tell(&session);
     played.faults.iter().for_each(terminal::error);

@@ -11,10 +11,11 @@ use crate::lab::batch::{Batch, check_size, seeds};
 use crate::lab::sweep::{Axis, Cell, Column, Row, Sweep};
 use crate::lang::{msg, tr};
 use crate::metrics::rounded;
-use crate::output::csv;
+
 use crate::remote::Programs;
 use crate::report::batch_page::BatchPage;
 use crate::report::sweep_page;
+use crate::results::csv;
 use crate::system::out_dir::OutDir;
 use crate::system::terminal;
 
@@ -46,7 +47,7 @@ fn play(sweep: &mut Sweep, batch: &mut Batch, seeds: Range<u64>, out: &OutDir) -
     header.extend(sweep.axes.iter().map(|axis| axis.key.clone()));
     header.extend(["seed", "round"].map(str::to_owned));
     header.extend(sweep.columns.iter().map(Column::name));
-    let mut rows = csv::create(out, RUNS, header)?;
+    let mut rows = csv::start(out.create(RUNS)?, header)?;
     sweep.run(batch, seeds, |Row { cell, labels, seed, round, figures }| {
         let mut row = vec![cell.to_string()];
         row.extend(labels.iter().map(|label| csv::text(label).into_owned()));

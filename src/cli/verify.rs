@@ -8,8 +8,8 @@ use crate::lang::{Message, msg};
 use crate::ledger;
 use crate::market::Settings;
 use crate::market::audit::{BadEntry, Depth, Replay};
-use crate::output::record::{Record, WrongLedger, check_head, check_is_whole};
-use crate::report::numbers::count;
+use crate::results::ledger_report::all_clear;
+use crate::results::record::{Record, WrongLedger, check_head, check_is_whole};
 use crate::system::terminal;
 
 #[derive(clap::Args)]
@@ -72,34 +72,10 @@ pub fn run(Args { path, head, json }: Args) -> anyhow::Result<Finding> {
     } else if let Some(wrong) = &wrong {
         terminal::say(msg!("FAILED: {wrong}", "실패: {wrong}"));
     } else {
-        say_all_clear(&replay, head.is_some());
+        all_clear(&replay, head.is_some()).iter().for_each(terminal::say);
+        if head.is_none() {
+            terminal::say(msg!("Give one with --head.", "--head로 알려 주세요."));
+        }
     }
     Ok(Finding::unless(wrong.is_some()))
-}
-
-fn say_all_clear(replay: &Replay, is_head_checked: bool) {
-    let first = replay.first_seq.unwrap_or(1);
-    let last = replay.chain.seq;
-    let signatures = count(replay.signatures_verified);
-    terminal::say(msg!(
-        "OK: entries {first} to {last} follow from each other, and {signatures} signatures verify.",
-        "정상: {first}~{last}번 항목이 서로 이어지고, 서명 {signatures}개가 모두 맞습니다."
-    ));
-    terminal::say(msg!("Head: {}", "마지막 해시(head): {}", replay.chain.head));
-    if replay.is_excerpt() {
-        terminal::say(msg!(
-            "This is an excerpt: the {} entries before it were not checked.",
-            "원장의 일부입니다. 앞의 항목 {}개는 검사하지 못했습니다.",
-            count(replay.missing)
-        ));
-    }
-    for (what, times) in &replay.unchecked {
-        terminal::say(msg!("Not checked ({} times): {what}.", "검사하지 못한 것({}번): {what}.", count(*times)));
-    }
-    if !is_head_checked {
-        terminal::say(msg!(
-            "Without --head, a cut-off tail or a rewritten review would go unnoticed.",
-            "--head가 없으면 잘린 뒷부분이나 고쳐 쓴 후기는 알아낼 수 없습니다."
-        ));
-    }
 }

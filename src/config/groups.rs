@@ -246,7 +246,7 @@ fn check_common<S>(
     names.take(&group).map_err(|why| Problem::at("name", why))?;
     let a_round = msg!(
         "expected a round, such as 1.5 for the middle of Round 1",
-        "라운드를 적으세요. 1.5는 Round 1의 한가운데입니다"
+        "라운드를 적으세요. 1.5는 라운드 1의 한가운데입니다"
     );
     Problem::unless(group.joins >= 0.0, "joins", a_round.clone())?;
     Problem::unless(group.joins_until >= 0.0, "joins_until", a_round)?;

@@ -150,7 +150,7 @@ fn check_moment(key: &str, moment: f64) -> Result<(), Problem> {
         key,
         msg!(
             "expected a round, such as 3.5 for the middle of Round 3",
-            "라운드를 적으세요. 3.5는 Round 3의 한가운데입니다"
+            "라운드를 적으세요. 3.5는 라운드 3의 한가운데입니다"
         ),
     )
 }

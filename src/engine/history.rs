@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use super::{OrderInFlight, Tick, World};
 use crate::config::BuyerSource;
 use crate::domain::{Item, Order, Price, ShopId, Stars, Text};
-use crate::haggle::{Buyer, Haggle, Listing, Outcome, Sale, Scene, Shop, Stage, Ware};
+use crate::haggle::{Buyer, Haggle, Listing, Outcome, Sale, Scene, Shop, Stage, Ware, is_cheat};
 use crate::market::{Reputation, Rules};
 
 /// One visit, as its buyer knows it.
@@ -27,7 +27,19 @@ pub struct PastVisit {
     quality: Option<(f64, f64)>,
 }
 
+#[derive(PartialEq)]
+pub enum Cheat {
+    Bill,
+    Goods,
+}
+
 impl PastVisit {
+    pub fn was_cheated(&self) -> Option<Cheat> {
+        let (agreed, billed) = self.agreed.zip(self.billed)?;
+        let (quality, promised) = self.quality.unzip();
+        let way = if billed > agreed { Cheat::Bill } else { Cheat::Goods };
+        is_cheat(agreed, billed, quality, promised.unwrap_or(1.0)).then_some(way)
+    }
     pub fn new(outcome: &Outcome, stars: Option<Stars>) -> Self {
         PastVisit {
             shop: outcome.shop.id.0,
@@ -73,11 +85,11 @@ impl PastVisit {
 /// One visit, as its shop knows it.
 #[derive(Serialize, Deserialize)]
 pub struct PastSale {
-    item: Text,
-    round: usize,
+    pub item: Text,
+    pub round: usize,
     agreed: Option<Price>,
     #[serde(rename = "billed")]
-    paid: Option<Price>,
+    pub paid: Option<Price>,
     /// Without it, the goods are taken to have been the shop's usual ones.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     profit: Option<f64>,

@@ -184,7 +184,7 @@ pub const RULE_SETS: &[RuleSet] = &[
         name: "open",
         about: Phrase(
             "Round 0: a random shop, no memory, no reviews; every receipt counts",
-            "Round 0: 가게는 무작위이고 기억도 후기도 없으며, 모든 영수증을 인정합니다",
+            "라운드 0: 가게는 무작위이고 기억도 후기도 없으며, 모든 영수증을 인정합니다",
         ),
         rules: Rules::open,
     },
@@ -192,7 +192,7 @@ pub const RULE_SETS: &[RuleSet] = &[
         name: "reviews",
         about: Phrase(
             "Round 1: buyers choose and remember; anyone may review",
-            "Round 1: 구매자가 고르고 기억하며, 누구나 후기를 씁니다",
+            "라운드 1: 구매자가 고르고 기억하며, 누구나 후기를 씁니다",
         ),
         rules: Rules::reviews,
     },
@@ -200,7 +200,7 @@ pub const RULE_SETS: &[RuleSet] = &[
         name: "signed",
         about: Phrase(
             "Round 2: only results that pass the seven checks count or show",
-            "Round 2: 일곱 가지 검사를 통과한 결과만 인정하고 보여 줍니다",
+            "라운드 2: 일곱 가지 검사를 통과한 결과만 인정하고 보여 줍니다",
         ),
         rules: Rules::signed,
     },

@@ -104,7 +104,7 @@ impl Board {
             "results": round.results,
             "deals": round.deals,
             "walkaways": round.walkaways,
-            "rejected": round.results - round.deals - round.walkaways,
+            "rejected": round.rejected(),
             "revenue": round.shops.iter().map(|shop| shop.revenue).sum::<u64>(),
         });
         json!({

@@ -82,6 +82,8 @@ pub enum Measure {
 pub enum Unit {
     #[default]
     Number,
+    /// A whole number.
+    Count,
     /// A share, from 0 to 1.
     Percent,
 }
@@ -170,7 +172,7 @@ impl Measure {
             Measure::Share => Phrase("Share", "점유율"),
             Measure::Results => Phrase("Results", "결과"),
             Measure::CountedDeals => Phrase("Counted deals", "인정된 거래"),
-            Measure::Walkaways => Phrase("Walkaways", "결렬"),
+            Measure::Walkaways => Phrase("Walk-aways", "결렬"),
             Measure::WalkawayRate => Phrase("Walk-away rate", "결렬 비율"),
             Measure::Hhi => Phrase("Concentration (HHI)", "집중도 (HHI)"),
             Measure::TopShare => Phrase("Top share", "1위 점유율"),

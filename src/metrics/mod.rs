@@ -1,14 +1,19 @@
 //! Tables made from a ledger, and from the hidden truth beside it. No drawing.
 
 pub mod board;
+mod digest;
 mod estimate;
+pub mod excerpt;
 mod measure;
+pub mod moments;
+pub mod own;
 mod prices;
 pub mod stats;
 pub mod suspects;
 mod tally;
 pub mod watch;
 
+pub use digest::Digest;
 pub use estimate::{Estimate, Mean, counted_quantile, quantile};
 pub use measure::{Measure, Observed, Scope, Total, Unit};
 pub use prices::Prices;

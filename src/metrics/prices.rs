@@ -12,7 +12,7 @@ pub struct Prices {
     /// How many deals were made at each price.
     pub counts: BTreeMap<Price, u64>,
     pub n: u64,
-    sum: u64,
+    pub sum: u64,
 }
 
 impl Prices {

@@ -10,9 +10,6 @@ use super::{Prices, ratio};
 use crate::domain::{Item, Price, Role, ShopId, Stars, Text};
 use crate::market::{Action, Check, Effect, Entry, Event, Market, Reason, Rules, Verdict};
 
-/// A round keeps between half this many and this many snapshots of the shares.
-const SNAPSHOTS: usize = 48;
-
 #[derive(Clone, Default)]
 pub struct Tally {
     pub rounds: BTreeMap<usize, RoundTally>,
@@ -33,6 +30,8 @@ pub struct Tally {
 pub struct ShopRow {
     pub name: Text,
     pub url: Text,
+    /// Otherwise a result or a review named an address that no shop has, and `name` is that address.
+    pub is_registered: bool,
     /// The round in which it joined, if trade had already begun.
     pub joined_late: Option<usize>,
     deals_at_join: u64,
@@ -50,9 +49,7 @@ pub struct RoundTally {
     pub items: IndexMap<Text, Prices, RandomState>,
     pub shops: Vec<ShopCounts>,
     pub buyers: Vec<BuyerCounts>,
-    /// Each shop's deals so far, after every `stride` deals of the round.
-    pub snapshots: Vec<Vec<u64>>,
-    pub stride: u64,
+
     /// The actions and results that the market turned down, by the reason.
     pub refusals: IndexMap<Reason, u64, RandomState>,
     pub claims: u64,
@@ -147,12 +144,9 @@ impl RoundTally {
         ratio(self.shops.iter().map(|shop| shop.deals * shop.deals).sum(), self.deals * self.deals)
     }
 
-    fn take_snapshot(&mut self) {
-        self.snapshots.push(self.shops.iter().map(|shop| shop.deals).collect());
-        if self.snapshots.len() == SNAPSHOTS {
-            self.snapshots = std::mem::take(&mut self.snapshots).into_iter().skip(1).step_by(2).collect();
-            self.stride *= 2;
-        }
+    /// The receipts that failed a check in a round that counts only verified ones.
+    pub fn rejected(&self) -> u64 {
+        self.results - self.deals - self.walkaways
     }
 }
 
@@ -168,6 +162,16 @@ impl Tally {
     /// The row of the shop with this place in the registry.
     pub fn row_of(&self, shop: ShopId) -> usize {
         self.rows[shop.0]
+    }
+
+    /// The row of the shop at `url` in an entry that has been counted.
+    pub fn row_in(&self, effect: Effect, url: &Text) -> Option<usize> {
+        effect.shop.map(|shop| self.rows[shop.0]).or_else(|| self.strangers.get(url).copied())
+    }
+
+    /// The counted deals of all rounds.
+    pub fn deals(&self) -> u64 {
+        self.deals
     }
 
     /// The deals that have passed since a shop joined.
@@ -192,6 +196,7 @@ impl Tally {
                 let Some(id) = market.registry().shop_named(&join.name) else { return };
                 if id.0 == self.rows.len() {
                     let row = self.add_row(&join.name, self.has_results.then_some(entry.round));
+                    self.shops[row].is_registered = true;
                     self.rows.push(row);
                 }
                 self.shops[self.rows[id.0]].url = join.url.clone().unwrap_or_default();
@@ -213,6 +218,7 @@ impl Tally {
         self.shops.push(ShopRow {
             name: name.clone(),
             url: name.clone(),
+            is_registered: false,
             joined_late,
             deals_at_join: self.deals,
             first_visit_after: None,
@@ -222,8 +228,7 @@ impl Tally {
     }
 
     fn row(&mut self, effect: Effect, url: &Text) -> usize {
-        let known = effect.shop.map(|shop| self.rows[shop.0]).or_else(|| self.strangers.get(url).copied());
-        known.unwrap_or_else(|| {
+        self.row_in(effect, url).unwrap_or_else(|| {
             let row = self.add_row(url, None);
             self.strangers.insert(url.clone(), row);
             row
@@ -231,7 +236,7 @@ impl Tally {
     }
 
     fn round(&mut self, market: &Market) -> &mut RoundTally {
-        let fresh = || RoundTally { rules: *market.rules(), stride: 1, ..RoundTally::default() };
+        let fresh = || RoundTally { rules: *market.rules(), ..RoundTally::default() };
         let round = self.rounds.entry(market.round()).or_insert_with(fresh);
         round.shops.resize_with(self.shops.len(), Default::default);
         round.buyers.resize_with(self.buyers.len(), Default::default);
@@ -323,9 +328,6 @@ impl RoundTally {
                 Some(prices) => prices.add_deal(receipt.price, is_sound),
                 None => self.items.entry(receipt.item.clone()).or_default().add_deal(receipt.price, is_sound),
             }
-        }
-        if self.deals.is_multiple_of(self.stride) {
-            self.take_snapshot();
         }
     }
 }

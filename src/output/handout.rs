@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, bail, ensure};
 
-use super::record::Record;
 use crate::lang::msg;
+use crate::results::record::Record;
 use crate::system::cannot_write;
 use crate::system::out_dir::beside;
 

@@ -1,24 +1,14 @@
-//! A result folder's `run.json`.
+//! Reads the JSON files of a result folder.
 
 use std::path::Path;
 
 use anyhow::Context;
 use serde_json::Value;
 
-use crate::domain::{Item, limits};
-use crate::lang::{Message, msg};
-use crate::market::audit::Replay;
+use crate::domain::limits;
+use crate::lang::msg;
+use crate::results::record::{FILE_NAME, Record};
 use crate::system::{damaged, read_text};
-
-pub const FILE_NAME: &str = "run.json";
-
-pub struct Record {
-    pub head: String,
-    pub is_blind: bool,
-    pub version: String,
-    /// A ledger does not say what the reserves were, and a blind run does not either.
-    pub items: Option<Vec<Item>>,
-}
 
 /// None if there is no such file.
 pub fn read_json(path: &Path) -> anyhow::Result<Option<Value>> {
@@ -29,62 +19,7 @@ pub fn read_json(path: &Path) -> anyhow::Result<Option<Value>> {
 impl Record {
     pub fn read(folder: &Path) -> anyhow::Result<Option<Self>> {
         let path = folder.join(FILE_NAME);
-        let Some(record) = read_json(&path)? else { return Ok(None) };
         let no_head = || msg!("{} has no `head`", "{} 파일에 `head`가 없습니다", path.display());
-        Ok(Some(Record {
-            head: record["head"].as_str().with_context(no_head)?.to_owned(),
-            is_blind: record["blind"] == true,
-            version: record["version"].as_str().unwrap_or_default().to_owned(),
-            items: serde_json::from_value(record["config"]["items"].clone()).ok(),
-        }))
+        read_json(&path)?.map(|record| Record::of(&record).with_context(no_head)).transpose()
     }
-}
-
-/// A ledger that is not the one that was expected.
-#[derive(Debug)]
-pub struct WrongLedger {
-    /// The first entry that should not be where it is, if one is known.
-    pub entry: Option<u64>,
-    pub why: Message,
-}
-
-impl std::fmt::Display for WrongLedger {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        self.why.fmt(f)
-    }
-}
-
-impl std::error::Error for WrongLedger {}
-
-/// A result folder's ledger lacks no entry.
-pub fn check_is_whole(replay: &Replay) -> Result<(), WrongLedger> {
-    let first = replay.first_seq.unwrap_or(1);
-    let why = if first > 1 {
-        msg!(
-            "it starts at entry {first}: its beginning was cut off",
-            "{first}번 항목부터 시작합니다. 앞부분이 잘렸습니다"
-        )
-    } else if replay.is_excerpt() {
-        msg!("{} of its entries are missing", "항목 {}개가 빠져 있습니다", replay.missing)
-    } else {
-        return Ok(());
-    };
-    Err(WrongLedger { entry: (first > 1).then_some(first), why })
-}
-
-/// `head_at` is the entry that had the expected head as its hash, if any had.
-pub fn check_head(replay: &Replay, head_at: Option<u64>) -> Result<(), WrongLedger> {
-    let last = replay.chain.seq;
-    let why = match head_at {
-        Some(seq) if seq == last => return Ok(()),
-        Some(seq) => msg!(
-            "the expected head is entry {seq}, and entries up to {last} were added after it",
-            "마지막이어야 할 항목은 {seq}번인데, 그 뒤에 {last}번까지 덧붙었습니다"
-        ),
-        None => msg!(
-            "it ends at entry {last}, whose hash is not the expected head: it was cut off, or edited and hashed again",
-            "{last}번 항목에서 끝나는데 해시가 기록과 다릅니다. 뒷부분이 잘렸거나, 고친 뒤 해시를 다시 계산한 것입니다"
-        ),
-    };
-    Err(WrongLedger { entry: head_at.map(|seq| seq + 1), why })
 }

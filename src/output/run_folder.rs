@@ -1,29 +1,27 @@
 //! Plays a scenario into a result folder.
 
-use std::sync::mpsc::{SyncSender, sync_channel};
+use std::fs::File;
+use std::io::BufWriter;
+use std::sync::mpsc::{Receiver, sync_channel};
 
 use anyhow::Context;
-use serde_json::{Value, json};
+use serde_json::Value;
 
-use super::record;
-use super::run_writer::{Pending, RunWriter};
-use crate::config::{Memory, Scenario};
-use crate::domain::Text;
-use crate::engine::{AgentFault, Observer, Options, Truth, simulate};
-use crate::haggle::Listing;
-use crate::lab::repeat::{Fingerprint, comes_out_the_same};
-use crate::lang::{Lang, tr};
-use crate::market::{Chain, Effect, Entry, Market};
-use crate::metrics::Tally;
+use crate::config::Scenario;
+use crate::engine::{AgentFault, Options, simulate};
+use crate::lab::repeat::comes_out_the_same;
+use crate::lang::{Lang, Message, Phrase, tr};
+use crate::market::{Chain, Event};
 use crate::remote::Programs;
 use crate::remote::session::Session;
-use crate::report::class_page::ClassPage;
-use crate::report::truth::RunTruth;
 use crate::report::{json_file, page};
+use crate::results::record;
+use crate::results::recorder::{MEMORY_FILE, Recorded, Recorder};
+use crate::results::watched::{EntryName, Watched, first_lines};
+use crate::results::writer::{Folder, Pending, RunWriter};
 use crate::system::out_dir::OutDir;
+use crate::system::terminal;
 
-/// The version of the folder's layout, in `run.json`.
-const FORMAT: u32 = 1;
 const TICKS_IN_FLIGHT: usize = 8;
 
 pub struct Run<'a> {
@@ -33,15 +31,37 @@ pub struct Run<'a> {
     pub lang: Lang,
     /// No file then holds the seed, the config, a role or anything hidden.
     pub hides_truth: bool,
+    /// The entries that the report shows first.
+    pub followed: &'a [EntryName],
 }
 
 pub struct Played<'a> {
-    pub tally: Tally,
-    pub truth: RunTruth<'a>,
+    pub watched: Watched<'a>,
     pub faults: Vec<AgentFault>,
     pub chain: Chain,
     /// Whether the same seed is known to give the same ledger again.
     pub is_reproducible: bool,
+}
+
+impl Folder for OutDir {
+    type File = BufWriter<File>;
+
+    fn create(&self, name: &str) -> anyhow::Result<Self::File> {
+        OutDir::create(self, name)
+    }
+
+    fn cannot_write(&self, name: &str) -> Message {
+        OutDir::cannot_write(self, name)
+    }
+}
+
+fn write_all(mut writer: RunWriter<OutDir>, ticks: Receiver<Vec<Pending>>, orders: u64) -> anyhow::Result<Chain> {
+    let progress = terminal::progress(orders, Phrase("orders", "주문"));
+    for tick in ticks {
+        progress.inc(tick.iter().filter(|pending| matches!(pending.entry.event, Event::Order(_))).count() as u64);
+        writer.write(tick)?;
+    }
+    writer.finish()
 }
 
 impl<'a> Run<'a> {
@@ -53,31 +73,23 @@ impl<'a> Run<'a> {
         self.session.expect_prompts(scenario.prompts());
         let writer = RunWriter::new(scenario, hides_truth, out)?;
         let (to_writer, ticks) = sync_channel(TICKS_IN_FLIGHT);
-        let mut recorder = Recorder {
-            tally: Tally::new(&scenario.items),
-            truth: RunTruth::new(scenario, self.lang),
-            fingerprint: scenario.has_externals().then(Fingerprint::default),
-            listed: Vec::new(),
-            has_list_changed: false,
-            memory: None,
-            pending: Vec::new(),
-            to_writer: Some(to_writer),
-        };
+        let write = move |tick| to_writer.send(tick).ok().context("the writer has stopped");
+        let mut recorder = Recorder::new(scenario, Watched::new(scenario, self.lang, self.followed.to_vec()), write);
         // The writer's own thread gets its work done in the moments when a core waits for the tick's last signature.
-        let (faults, chain) = std::thread::scope(|scope| {
-            let writing = scope.spawn(move || writer.write_all(ticks));
+        let (faults, recorded, chain) = std::thread::scope(|scope| {
+            let writing = scope.spawn(move || write_all(writer, ticks, scenario.orders()));
             let faults = simulate(scenario, &options, &logging, &mut recorder);
-            recorder.to_writer = None;
-            (faults, writing.join())
+            let recorded = recorder.finish();
+            (faults, recorded, writing.join())
         });
         // A failed write stops the run, so it is the cause to report.
         let chain = chain.unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
         let faults = faults?;
-        let Recorder { tally, truth, fingerprint, memory, .. } = recorder;
+        let Recorded { watched, fingerprint, memory } = recorded;
         if let Some(memory) = memory
             && !hides_truth
         {
-            out.write("memory.json", json_file(&memory))?;
+            out.write(MEMORY_FILE, json_file(&memory))?;
         }
         // The second play's prompts must not be counted with the first's.
         let again = programs.checking();
@@ -86,33 +98,19 @@ impl<'a> Run<'a> {
             && fingerprint.is_none_or(|fingerprint| {
                 faults.is_empty() && comes_out_the_same(scenario, &options, &again, &fingerprint)
             });
-        Ok(Played { tally, truth, faults, chain, is_reproducible })
+        Ok(Played { watched, faults, chain, is_reproducible })
     }
 
     /// Writes `run.json`, the page and its charts, and gives the first. `changes` is added to every stamp.
     pub fn report(&self, played: &Played, changes: &str, out: &OutDir) -> anyhow::Result<Value> {
-        let Run { scenario, options, session, lang, hides_truth } = *self;
-        let mut record = json!({
-            "format": FORMAT,
-            "version": env!("CARGO_PKG_VERSION"),
-            "head": played.chain.head,
-            "entries": played.chain.seq,
-            "signatures": options.scheme,
-            "blind": hides_truth,
-            "reproducible": played.is_reproducible,
-        });
+        let Run { scenario, options, session, lang, hides_truth, .. } = *self;
+        let truth = (!hides_truth).then(|| (scenario, first_lines(&played.faults, Lang::En)));
+        let mut record = record::of_run(&played.chain, &options, played.is_reproducible, truth);
         let mut source = tr!(lang, "blind run", "블라인드 실행");
         let mut notes = Vec::new();
         if !hides_truth {
-            let first_lines = |lang: Lang| -> Vec<String> {
-                played.faults.iter().map(|fault| lang.show(fault).lines().take(1).collect()).collect()
-            };
-            source = format!("{} · seed {}{changes}", scenario.name, options.seed);
-            notes = first_lines(lang);
-            record["seed"] = options.seed.into();
-            record["name"] = scenario.name.clone().into();
-            record["config"] = scenario.resolved.clone();
-            record["faults"] = first_lines(Lang::En).into();
+            source = page::run_source(&scenario.name, options.seed, lang) + changes;
+            notes = first_lines(&played.faults, lang);
             if !session.notes().is_empty() {
                 session.describe(&mut record);
                 notes.extend(session.paragraphs().iter().map(|paragraph| lang.show(paragraph)));
@@ -121,67 +119,12 @@ impl<'a> Run<'a> {
         if let Some(harness) = session.harness_used() {
             source += &lang.show(format_args!(" · {}", harness.label()));
         }
-        let page = ClassPage {
-            tally: &played.tally,
-            lang,
-            stamp: &page::stamp(&source),
-            roles: if hides_truth { &[] } else { &played.truth.roles },
-            truth: (!hides_truth).then(|| played.truth.table()),
-            notes: &notes,
-            suspects: None,
-        };
+        let stamp = page::stamp(&source);
+        let watched = &played.watched;
+        let page = if hides_truth { watched.public_page(&stamp) } else { watched.page(&stamp) };
+        let last_round = page.tally.rounds.keys().last().copied().unwrap_or_default();
         out.write(record::FILE_NAME, json_file(&record))?;
-        out.write_all(page.files(played.tally.rounds.keys().last().copied().unwrap_or_default())?)?;
+        out.write_all(page.files(&watched.digest.excerpt, &notes, last_round)?)?;
         Ok(record)
-    }
-}
-
-struct Recorder<'a> {
-    tally: Tally,
-    truth: RunTruth<'a>,
-    /// Built-ins always repeat themselves, so a run of only those needs none.
-    fingerprint: Option<Fingerprint>,
-    listed: Vec<Text>,
-    /// Since the trace last had it.
-    has_list_changed: bool,
-    memory: Option<Memory>,
-    /// This tick's entries.
-    pending: Vec<Pending>,
-    to_writer: Option<SyncSender<Vec<Pending>>>,
-}
-
-impl Observer for Recorder<'_> {
-    fn record(&mut self, market: &Market, entry: Entry, effect: Effect, truth: Truth) {
-        self.tally.record(market, &entry, effect);
-        self.truth.record(market, &entry, effect, &truth);
-        if let Some(fingerprint) = &mut self.fingerprint {
-            fingerprint.add(&entry, effect, &truth);
-        }
-        let mut pending = Pending { entry, effect, trade: None, listed: None };
-        if let Truth::Trade(trade) = truth {
-            if trade.buyer_group.is_some() && std::mem::take(&mut self.has_list_changed) {
-                pending.listed = Some(self.listed.clone());
-            }
-            let shop = effect.shop.map(|shop| market.registry().shops()[shop.0].name.clone());
-            pending.trade = Some((trade, shop.unwrap_or_default()));
-        }
-        self.pending.push(pending);
-    }
-
-    fn listed(&mut self, shops: &[Listing]) {
-        if !shops.iter().map(|shop| shop.name).eq(&self.listed) {
-            self.listed = shops.iter().map(|shop| shop.name.clone()).collect();
-            self.has_list_changed = true;
-        }
-    }
-
-    fn remember(&mut self, memory: Memory) {
-        self.memory = Some(memory);
-    }
-
-    fn flush(&mut self) -> anyhow::Result<()> {
-        let fresh = Vec::with_capacity(self.pending.len());
-        let tick = std::mem::replace(&mut self.pending, fresh);
-        self.to_writer.as_ref().and_then(|writer| writer.send(tick).ok()).context("the writer has stopped")
     }
 }

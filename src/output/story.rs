@@ -31,7 +31,7 @@ pub fn read(path: &Path, id: &str) -> anyhow::Result<Story> {
     }
     story.exchanges = transcript::of_order(&folder.join("logs"), &id)?;
     if story.steps.has_causes() {
-        ledger::replay(path, &mut new_replay(), |_, sealed, _| story.steps.note_cause(sealed))?;
+        ledger::replay(path, &mut new_replay(), |_, sealed, _| story.steps.note_cause(sealed.seq, &sealed.entry))?;
     }
     Ok(story)
 }
@@ -43,7 +43,7 @@ fn new_replay() -> Replay {
 fn from_ledger(path: &Path, id: &str) -> anyhow::Result<Option<Story>> {
     let mut story: Option<Story> = None;
     ledger::replay(path, &mut new_replay(), |market, sealed, effect| match (&mut story, &sealed.entry.event) {
-        (Some(story), _) => story.note(market, sealed, effect),
+        (Some(story), _) => story.note(market, &sealed.entry, effect),
         (None, Event::Order(order)) if order.id == id => story = Some(Story::new(order, market)),
         _ => {}
     })?;

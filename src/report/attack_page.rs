@@ -109,7 +109,7 @@ impl<'a> AttackPage<'a> {
         let series = [FOUND, self.stock[0]].map(|market| {
             let at = |(stretch, found)| point((stretch + 1) as f64 * 100.0 / STRETCHES as f64, found);
             let points = card.over_time(Over::Market(market), 0).into_iter().enumerate().filter_map(at).collect();
-            Series { label: Some(self.name(market)), colour: colour(market), points }
+            Series::named(self.name(market), colour(market), points)
         });
         let x_title = tr!(lang, "Orders so far (%)", "주문 진행률 (%)");
         let lines = Lines { series: series.into(), unit: Unit::Percent, x_title, ..Lines::default() };

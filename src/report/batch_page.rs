@@ -6,7 +6,7 @@ use maud::{Markup, html};
 
 use super::chart::{Bar, Chart, Colour, Plot, Point};
 use super::numbers::{Unit, count, or_none};
-use super::page::{figures, page, prose, stamp};
+use super::page::{figures, page, prose, run_source, stamp};
 use super::tables::{Table, markdown_text};
 use super::{Files, PAGE_FILE};
 use crate::domain::printable;
@@ -62,8 +62,8 @@ impl AdviceList {
 impl BatchPage {
     pub fn new(lang: Lang, title: String, source: &str, seeds: &Range<u64>, batch: &Batch) -> Self {
         let stamp = stamp(&match seeds.end - 1 {
-            last if last == seeds.start => format!("{source} · seed {last}"),
-            last => format!("{source} · seeds {}–{last}", seeds.start),
+            last if last == seeds.start => run_source(source, last, lang),
+            last => tr!(lang, "{source} · seeds {}–{last}", "{source} · 시드 {}–{last}", seeds.start),
         });
         let runs = count(batch.runs);
         let orders = count(batch.orders);
@@ -93,6 +93,10 @@ impl BatchPage {
                 "전략이 프로그램을 실행했거나 네트워크나 파일을 썼으므로, 같은 시드에서도 수치가 달라질 수 있습니다."
             ));
         }
+        BatchPage { notes, ..BatchPage::empty(lang, title, stamp) }
+    }
+
+    pub fn empty(lang: Lang, title: String, stamp: String) -> Self {
         BatchPage {
             lang,
             title,
@@ -103,7 +107,7 @@ impl BatchPage {
             tables: Vec::new(),
             terminal_tables: 1,
             leading_tables: 0,
-            notes,
+            notes: Vec::new(),
             advice: None,
             appendix: html! {},
         }
@@ -127,19 +131,23 @@ impl BatchPage {
         parts.filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 
-    /// `report.html`, `report.md` and the charts. `lead` goes above the findings.
-    pub fn files(&self, lead: Markup) -> anyhow::Result<Files> {
+    /// All that stands under the title.
+    pub fn body(&self) -> Markup {
         let (above, below) = self.tables.split_at(self.leading_tables);
-        let body = html! {
-            (lead)
+        html! {
             @if !self.findings.is_empty() { div.cards { @for finding in &self.findings { p { (printable(finding)) } } } }
             (tables_html(above))
-            (figures(&self.charts[self.charts_in_lead..])?)
+            (figures(&self.charts[self.charts_in_lead..]))
             (tables_html(below))
             (self.appendix)
             @for note in &self.notes { p.faint { (prose(note)) } }
             @if let Some(advice) = &self.advice { (advice.html()) }
-        };
+        }
+    }
+
+    /// `report.html`, `report.md` and the charts. `lead` goes above the findings.
+    pub fn files(&self, lead: Markup) -> anyhow::Result<Files> {
+        let body = html! { (lead) (self.body()) };
         let advice = self.advice.iter().map(|advice| {
             let lines = Vec::from_iter(advice.lines().iter().map(|line| markdown_text(line)));
             format!("## {}\n\n{}\n", advice.heading, lines.join("\n\n"))
@@ -182,7 +190,7 @@ pub fn with_interval(found: Estimate, unit: Unit) -> String {
 }
 
 pub fn bar(label: String, found: Estimate, colour: Colour) -> Bar {
-    Bar { label, value: found.estimate, interval: found.interval(), colour }
+    Bar { label, value: found.estimate, interval: found.interval(), colour, shop: None }
 }
 
 pub fn point(x: f64, found: Estimate) -> Option<Point> {

@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::batch_page::{BatchPage, point, with_interval};
 use super::chart::{Lines, PALETTE, Plot, Point, Series};
 use super::numbers::{Unit, count};
-use super::tables::{Table, round_title};
+use super::tables::{Table, round_name, round_title};
 use crate::config::Scenario;
 use crate::lab::fit::{Comparison, Figure, Fit, TOP_SHARES};
 use crate::lang::{Lang, tr};
@@ -79,8 +79,8 @@ fn real_and_simulated(fit: &Fit, places: Vec<(String, usize, Figure)>, unit: Uni
         return None;
     }
     let series = vec![
-        Series { label: Some(tr!(lang, "real", "실제")), colour: PALETTE[3], points: real },
-        Series { label: Some(tr!(lang, "model", "모형")), colour: PALETTE[0], points: simulated },
+        Series::named(tr!(lang, "real", "실제"), PALETTE[3], real),
+        Series::named(tr!(lang, "model", "모형"), PALETTE[0], simulated),
     ];
     Some(Lines { series, unit, x_names: places.into_iter().map(|(name, ..)| name).collect(), ..Lines::default() })
 }
@@ -91,7 +91,7 @@ fn draw_charts(page: &mut BatchPage, fit: &Fit, scenario: &Scenario) {
     let by_round = |figures: &[(String, Figure)], unit: Unit| {
         let panel = |round: usize| {
             let places = figures.iter().map(|(name, figure)| (name.clone(), round, figure.clone())).collect();
-            Some((format!("Round {round}"), Plot::Lines(real_and_simulated(fit, places, unit, lang)?)))
+            Some((round_name(lang, round), Plot::Lines(real_and_simulated(fit, places, unit, lang)?)))
         };
         rounds.clone().filter_map(panel).take(MOST_PANELS).collect::<Vec<_>>()
     };

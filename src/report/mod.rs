@@ -4,10 +4,10 @@ mod advice;
 pub mod attack_page;
 pub mod batch_page;
 pub mod chart;
-pub mod class_charts;
-pub mod class_page;
+
 pub mod fit_page;
 pub mod numbers;
+pub mod own_page;
 pub mod page;
 pub mod plan_page;
 pub mod probe_page;
@@ -23,7 +23,7 @@ pub mod sweep_page;
 pub mod tables;
 pub mod tournament_page;
 pub mod trace;
-pub mod truth;
+pub mod viewer;
 pub mod watch;
 mod watch_beyond;
 

@@ -10,6 +10,7 @@ impl Unit {
     pub fn show(self, value: f64) -> String {
         match self {
             Unit::Percent => percent(value),
+            Unit::Count => decimal(value, 0),
             Unit::Number if value == 0.0 => "0".into(),
             Unit::Number => decimal(value, [100.0, 10.0, 1.0].iter().filter(|size| value.abs() < **size).count()),
         }

@@ -4,12 +4,21 @@ use maud::{DOCTYPE, Markup, PreEscaped, html};
 
 use super::chart::{Chart, embedded_font_css};
 use crate::domain::printable;
-use crate::lang::Lang;
+use crate::lang::{Lang, tr};
 
-pub const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("page.js");
+const STYLE: &str = include_str!("../../web/page.css");
+pub const TABLES_SCRIPT: &str = include_str!("../../web/tables.js");
 
+/// A page whose only script sorts its tables.
 pub fn page(lang: Lang, title: &str, stamp: &str, body: Markup) -> String {
+    page_with(lang, title, stamp, body, &[TABLES_SCRIPT])
+}
+
+/// `modules` become one script, since a file that is opened from disk can import nothing. So each must come after
+/// those that it imports from, and have each import on one line.
+pub fn page_with(lang: Lang, title: &str, stamp: &str, body: Markup, modules: &[&str]) -> String {
+    let lines = modules.iter().flat_map(|module| module.lines()).filter(|line| !line.starts_with("import "));
+    let script = Vec::from_iter(lines).join("\n");
     let title = printable(title);
     let stamp = printable(stamp);
     let font = embedded_font_css(&format!("{title}{}", body.0));
@@ -20,12 +29,13 @@ pub fn page(lang: Lang, title: &str, stamp: &str, body: Markup) -> String {
                 meta charset="utf-8";
                 meta name="viewport" content="width=device-width, initial-scale=1";
                 title { (title) }
+                link rel="icon" href="data:,";
                 style { (PreEscaped(font)) (PreEscaped(STYLE)) }
             }
             body {
                 header { h1 { (title) } p.faint { (stamp) } }
                 (body)
-                script { (PreEscaped(SCRIPT)) }
+                script type="module" { (PreEscaped(script)) }
             }
         }
     };
@@ -37,12 +47,12 @@ pub fn prose(text: &str) -> Markup {
     html! { @for (index, part) in printable(text).split('`').enumerate() { @if index % 2 == 1 { code { (part) } } @else { (part) } } }
 }
 
-pub fn figures(charts: &[Chart]) -> anyhow::Result<Markup> {
-    let svgs = charts.iter().map(Chart::svg).collect::<anyhow::Result<Vec<_>>>()?;
-    // plotters escapes the text in them.
-    Ok(
-        html! { @for (chart, svg) in charts.iter().zip(svgs) { figure role="img" aria-label=(printable(&chart.title)) { (PreEscaped(svg)) } } },
-    )
+pub fn figures(charts: &[Chart]) -> Markup {
+    html! { @for chart in charts { (chart.figure()) } }
+}
+
+pub fn run_source(config: &str, seed: u64, lang: Lang) -> String {
+    tr!(lang, "{config} · seed {seed}", "{config} · 시드 {seed}")
 }
 
 /// What a chart or a page was made from.

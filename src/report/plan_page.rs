@@ -5,7 +5,7 @@ use serde_json::{Value, json};
 use super::batch_page::{BatchPage, bar, with_interval};
 use super::chart::{Bars, PALETTE, Plot};
 use super::numbers::{Unit, decimal, or_none};
-use super::tables::{Table, round_title};
+use super::tables::{Table, round_name, round_title};
 use crate::lab::plan::{ENOUGH_CHANCE, ENOUGH_LESSONS, EXPECTED, Plan, Rehearsal, round_of};
 use crate::lang::{Lang, Phrase, tr};
 use crate::metrics::Estimate;
@@ -179,7 +179,7 @@ fn dashboard(plan: &Plan, lang: Lang) -> Table {
     let rows = measures.chain(prices).enumerate().map(|(figure, (label, unit))| {
         [label].into_iter().chain(rounds.iter().map(|expected| with_interval(expected[figure], unit))).collect()
     });
-    let titles = (0..rounds.len()).map(|round| format!("Round {round}"));
+    let titles = (0..rounds.len()).map(|round| round_name(lang, round));
     Table { header: [String::new()].into_iter().chain(titles).collect(), rows: rows.collect(), ..Table::default() }
 }
 

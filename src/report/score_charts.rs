@@ -100,7 +100,7 @@ impl Score<'_> {
         let series = lines.enumerate().map(|(index, (name, stretches))| {
             let at = |(stretch, found)| point((stretch + 1) as f64 * 100.0 / STRETCHES as f64, found);
             let points = stretches.into_iter().enumerate().filter_map(at).collect();
-            Series { label: Some(name), colour: colour(index), points }
+            Series::named(name, colour(index), points)
         });
         let x_title = tr!(self.board.lang, "Orders so far (%)", "주문 진행률 (%)");
         Plot::Lines(Lines { series: series.collect(), unit: Unit::Percent, x_title, ..Lines::default() })

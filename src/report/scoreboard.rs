@@ -59,7 +59,7 @@ const SHOP_COLUMNS: &[Column] = &[
         "profit",
         Measure::CountedProfit,
         "In a whole run: what it was paid, less its costs, refunds and entry fees. As in class, Round 2 counts only signed deals.",
-        "실행 한 번에 받은 돈에서 원가, 환불, 가입비를 뺀 것. 수업에서처럼 Round 2는 서명한 거래만 셉니다.",
+        "실행 한 번에 받은 돈에서 원가, 환불, 가입비를 뺀 것. 수업에서처럼 라운드 2는 서명한 거래만 셉니다.",
     ),
     column(
         "harm",

@@ -6,8 +6,7 @@ use serde_json::{Value, json};
 
 use crate::domain::{Text, printable};
 use crate::lang::{Lang, tr};
-
-use crate::market::{Action, Denial, Event, Sealed};
+use crate::market::{Action, Denial, Entry, Event};
 
 /// The steps of one order beyond the class's, in ledger order.
 #[derive(Default)]
@@ -18,7 +17,7 @@ pub struct Steps {
 
 impl Steps {
     /// Keeps the entry if it is about `order`.
-    pub fn note(&mut self, order: &str, Sealed { seq, entry, .. }: &Sealed) {
+    pub fn note(&mut self, order: &str, seq: u64, entry: &Entry) {
         let (about, denial) = match &entry.event {
             Event::Action(signed) => (signed.action.order(), None),
             Event::Refusal(refused) => (refused.action.order(), Some(refused.denial)),
@@ -28,7 +27,7 @@ impl Steps {
             _ => return,
         };
         if about.is_some_and(|id| id == order) {
-            self.steps.push((*seq, entry.event.clone(), denial));
+            self.steps.push((seq, entry.event.clone(), denial));
         }
     }
 
@@ -37,9 +36,9 @@ impl Steps {
     }
 
     /// Keeps the entry if a refusal names it. A cause comes before its refusal, so it takes a second reading to find.
-    pub fn note_cause(&mut self, sealed: &Sealed) {
-        if self.steps.iter().any(|(.., denial)| denial.is_some_and(|denial| denial.cause == Some(sealed.seq))) {
-            self.causes.insert(sealed.seq, sealed.entry.event.clone());
+    pub fn note_cause(&mut self, seq: u64, entry: &Entry) {
+        if self.steps.iter().any(|(.., denial)| denial.is_some_and(|denial| denial.cause == Some(seq))) {
+            self.causes.insert(seq, entry.event.clone());
         }
     }
 
@@ -76,7 +75,7 @@ impl Steps {
     }
 }
 
-fn told(event: &Event, lang: Lang) -> String {
+pub(super) fn told(event: &Event, lang: Lang) -> String {
     let result = |buyer: &Text, stars: Option<u8>| {
         let stars = stars.map_or(String::new(), |stars| tr!(lang, ", with {stars} of 5 stars", ", 별 {stars}개"));
         tr!(lang, "a result in the name of {buyer}{stars}", "{buyer} 이름의 결과{stars}")
@@ -122,6 +121,11 @@ fn told(event: &Event, lang: Lang) -> String {
             manifest.tier
         ),
         Action::Result(summary) => result(&summary.buyer, summary.stars),
-        other => other.kind().to_owned(),
+        Action::Profile(_) => tr!(lang, "an agent publishes its profile", "에이전트가 프로필을 올립니다"),
+        Action::Genesis(_) => tr!(lang, "a shop applies to the registry", "가게가 등록소에 등록을 신청합니다"),
+        Action::Registrar(key) => tr!(lang, "the key of the registry {} is let in", "등록소 {}의 키 등록", key.name),
+        Action::Principal(key) => {
+            tr!(lang, "the key of the principal {} is let in", "위임자(principal) {}의 키 등록", key.name)
+        }
     })
 }

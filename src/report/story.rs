@@ -6,10 +6,9 @@ use super::signed_steps::Steps;
 use super::tables::{Table, round_title};
 use super::trace::Trace;
 use crate::domain::{Order, ShopId, Text, printable};
-use crate::lang::{Lang, tr};
-
 use crate::engine::Ending;
-use crate::market::{Effect, Event, LISTED_REVIEWS, Market, Reputation, Rules, Sealed, ShopRecord, Verdict};
+use crate::lang::{Lang, tr};
+use crate::market::{Effect, Entry, Event, LISTED_REVIEWS, Market, Reputation, Rules, ShopRecord, Verdict};
 use crate::model::Exchange;
 
 /// A shop as the order's buyer saw it.
@@ -54,15 +53,16 @@ impl Story {
         }
     }
 
-    /// Is shown each later entry.
-    pub fn note(&mut self, market: &Market, sealed: &Sealed, effect: Effect) {
-        self.steps.note(&self.order.id, sealed);
-        if let Event::Result(verdict) = &sealed.entry.event
+    /// Is shown each later entry, once `market` has applied it.
+    pub fn note(&mut self, market: &Market, entry: &Entry, effect: Effect) {
+        let seq = market.entries();
+        self.steps.note(&self.order.id, seq, entry);
+        if let Event::Result(verdict) = &entry.event
             && verdict.order.as_ref() == Some(&self.order.id)
             && effect.closed_budget().is_some()
         {
             let shop = effect.shop.map_or(&verdict.shop, |shop| &market.registry().shops()[shop.0].name);
-            self.result = Some(Closing { seq: sealed.seq, shop: shop.clone(), verdict: verdict.clone(), effect });
+            self.result = Some(Closing { seq, shop: shop.clone(), verdict: verdict.clone(), effect });
         }
     }
 
@@ -85,6 +85,10 @@ impl Story {
     }
 
     pub fn text(&self, lang: Lang) -> String {
+        self.paragraphs(lang).join("\n\n")
+    }
+
+    pub fn paragraphs(&self, lang: Lang) -> Vec<String> {
         let Order { id, buyer, item, budget, round, .. } = &self.order;
         let title = round_title(lang, *round, &self.rules);
         let mut parts = vec![tr!(
@@ -97,7 +101,7 @@ impl Story {
         parts.extend(self.steps.text(lang));
         let Some(Closing { seq, shop, verdict, effect }) = &self.result else {
             parts.push(tr!(lang, "The ledger has no result for it.", "원장에 이 주문의 결과가 없습니다."));
-            return parts.join("\n\n");
+            return parts;
         };
         let reason = self.trace.as_ref().filter(|trace| !trace.reason.is_empty()).map_or(String::new(), |trace| {
             format!(
@@ -119,7 +123,7 @@ impl Story {
         ));
         parts.extend(self.exchanges.iter().map(|exchange| prompt_and_answer(exchange, lang)));
         parts.push(judgement(*seq, verdict, *effect, lang));
-        parts.join("\n\n")
+        parts
     }
 
     fn shop_table(&self, lang: Lang) -> Table {

@@ -3,8 +3,10 @@
 use maud::{Markup, html};
 
 use super::numbers::count;
+use super::tables::shop_button;
 use crate::domain::{Role, printable};
 use crate::lang::{Lang, tr};
+use crate::metrics::Tally;
 use crate::metrics::suspects::{Kind, Suspect};
 
 pub const FILE_NAME: &str = "suspects.json";
@@ -68,10 +70,13 @@ fn introduction(suspects: &[Suspect], lang: Lang) -> String {
     )
 }
 
-fn entries(suspect: &Suspect, lang: Lang) -> String {
-    let shown = Vec::from_iter(suspect.entries.iter().take(ENTRIES_SHOWN).map(u64::to_string)).join(", ");
-    let more = if suspect.entries.len() > ENTRIES_SHOWN { ", …" } else { "" };
-    tr!(lang, "Entries {shown}{more}", "원장 {shown}{more}")
+/// Each number opens its entry.
+fn entries(suspect: &Suspect, lang: Lang) -> Markup {
+    html! {
+        (tr!(lang, "Entries", "원장 항목"))
+        @for entry in suspect.entries.iter().take(ENTRIES_SHOWN) { " " button.name data-search=(entry) { (entry) } }
+        @if suspect.entries.len() > ENTRIES_SHOWN { " …" }
+    }
 }
 
 pub fn text(suspects: &[Suspect], lang: Lang) -> String {
@@ -79,11 +84,17 @@ pub fn text(suspects: &[Suspect], lang: Lang) -> String {
     Vec::from_iter([introduction(suspects, lang)].into_iter().chain(lines)).join("\n")
 }
 
-pub fn section(suspects: &[Suspect], lang: Lang) -> Markup {
+pub fn section(suspects: &[Suspect], tally: &Tally, lang: Lang) -> Markup {
+    let shops = tally.shops.iter().enumerate().filter(|(_, shop)| shop.is_registered);
+    let rows = foldhash::HashMap::from_iter(shops.map(|(row, shop)| (&shop.name, row)));
+    let name = |suspect: &Suspect| match rows.get(&suspect.name) {
+        Some(row) if suspect.role == Role::Shop => shop_button(*row, &suspect.name),
+        _ => html! { button.name data-search=(printable(&suspect.name)) { (printable(&suspect.name)) } },
+    };
     html! {
         p { (introduction(suspects, lang)) }
         div.cards { @for suspect in suspects { div.watch {
-            h3 { (printable(&suspect.name)) }
+            h3 { (name(suspect)) }
             p { (printable(&sentence(suspect, lang))) }
             p.faint { (entries(suspect, lang)) }
         } } }

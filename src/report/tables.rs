@@ -1,13 +1,13 @@
-//! Tables, for the terminal, a page and Markdown alike, and the class dashboard's own.
+//! Tables, for the terminal, a page and Markdown alike, and the names of rounds.
 
 use comfy_table::{CellAlignment, presets};
 use maud::{Markup, html};
 
 use super::numbers::{count, decimal, or_none, percent};
-use crate::domain::printable;
+use crate::domain::{clipped, limits, printable};
 use crate::lang::{Lang, tr};
 use crate::market::Rules;
-use crate::metrics::{Measure, RoundTally, Tally};
+use crate::metrics::{Measure, Tally};
 
 #[derive(Clone, Default)]
 pub struct Table {
@@ -48,20 +48,29 @@ impl Table {
     }
 
     pub fn html(&self) -> Markup {
-        self.html_with(|_| html! {})
+        self.html_of_shops(&[], |_| html! {})
     }
 
-    /// `after_name` adds to the first cell of the row with that number.
-    pub fn html_with(&self, after_name: impl Fn(usize) -> Markup) -> Markup {
+    /// Each row is about the shop in `shops`, whose name opens it. `after_name` adds to a shop's name.
+    pub fn html_of_shops(&self, shops: &[usize], after_name: impl Fn(usize) -> Markup) -> Markup {
         let numeric: Vec<bool> = (0..self.header.len()).map(|column| self.is_numeric(column)).collect();
+        let cell = |row: usize, column: usize, text: &str| match shops.get(row) {
+            Some(shop) if column == 0 => html! { td { (shop_button(*shop, text)) (after_name(*shop)) } },
+            _ => {
+                let is_command = self.commands == Some(column);
+                html! { td.figure[numeric[column]].command[is_command] { (cell_html(text, numeric[column])) } }
+            }
+        };
         html! {
-            div.scroll { table {
-                thead { tr { @for (cell, numeric) in self.header.iter().zip(&numeric) { th.figure[*numeric] { (printable(cell)) } } } }
-                tbody { @for (index, row) in self.rows.iter().enumerate() { tr {
-                    @for (column, (cell, numeric)) in row.iter().zip(&numeric).enumerate() {
-                        td.figure[*numeric].command[self.commands == Some(column)] { (cell_html(cell, *numeric)) @if column == 0 { (after_name(index)) } }
-                    }
+            div.scroll { table.sortable {
+                thead { tr { @for (text, numeric) in self.header.iter().zip(&numeric) {
+                    th.figure[*numeric] { @if !text.is_empty() { button { (printable(text)) } } }
                 } } }
+                tbody { @for (index, row) in self.rows.iter().enumerate() {
+                    tr data-shop=[shops.get(index)] {
+                        @for (column, text) in row.iter().enumerate().take(numeric.len()) { (cell(index, column, text)) }
+                    }
+                } }
             } }
             (Table::legend_html(&self.legend))
         }
@@ -89,6 +98,11 @@ impl Table {
     }
 }
 
+/// A shop's name, which opens the shop in the viewer.
+pub fn shop_button(row: usize, name: &str) -> Markup {
+    html! { button.name data-shop=(row) { (printable(name)) } }
+}
+
 /// An interval goes under its figure, which keeps a table narrow.
 fn cell_html(cell: &str, is_numeric: bool) -> Markup {
     let cell = printable(cell);
@@ -110,23 +124,47 @@ fn markdown_code(command: &str) -> String {
 }
 
 pub fn rules_name(lang: Lang, rules: &Rules) -> String {
-    rules.name().map_or_else(|| tr!(lang, "custom", "맞춤 규칙"), str::to_owned)
+    let Some(name) = rules.name() else { return tr!(lang, "custom", "맞춤 규칙") };
+    let korean = match name {
+        "open" => "무작위 선택",
+        "reviews" => "공개 후기",
+        "signed" => "서명한 영수증",
+        "identity" => "신원 증명",
+        "permits" => "지출 허가",
+        other => other,
+    };
+    lang.pick(name, korean).to_owned()
+}
+
+pub fn round_name(lang: Lang, number: usize) -> String {
+    tr!(lang, "Round {number}", "라운드 {number}")
 }
 
 pub fn round_title(lang: Lang, number: usize, rules: &Rules) -> String {
-    format!("Round {number} ({})", rules_name(lang, rules))
+    format!("{} ({})", round_name(lang, number), rules_name(lang, rules))
+}
+
+/// An address that no shop has may look like a shop's name.
+pub fn shop_name(tally: &Tally, row: usize, lang: Lang) -> String {
+    let shop = &tally.shops[row];
+    let name = clipped(&shop.name, limits::RECEIPT_FIELD_CHARS);
+    if shop.is_registered {
+        name.to_owned()
+    } else {
+        tr!(lang, "{name} (unknown shop)", "{name} (등록되지 않은 가게)")
+    }
 }
 
 /// A row for each round.
 pub fn summary(tally: &Tally, lang: Lang) -> Table {
     let items: Vec<_> = tally.catalog.iter().take(4).collect();
     let rows = tally.rounds.iter().map(|(number, round)| {
-        let leader = or_none(round.leader(), |row| tally.shops[row].name.to_string());
+        let leader = or_none(round.leader(), |row| shop_name(tally, row, lang));
         let walkaways = or_none(Measure::WalkawayRate.of_round(round), percent);
         let means = items.iter().map(|item| or_none(round.items.get(&item.name), |prices| decimal(prices.mean(), 1)));
         let title = format!("{number} {}", rules_name(lang, &round.rules));
         let top_share = or_none(round.top_share(), percent);
-        [format!("R{title}"), count(round.results), count(round.deals), walkaways, leader, top_share]
+        [lang.pick("R", "").to_owned() + &title, count(round.results), count(round.deals), walkaways, leader, top_share]
             .into_iter()
             .chain(means)
             .collect()
@@ -137,49 +175,4 @@ pub fn summary(tally: &Tally, lang: Lang) -> Table {
     );
     table.header.extend(items.iter().map(|item| tr!(lang, "Mean {}", "{} 평균", item.name)));
     table
-}
-
-/// In the order of [`RoundTally::ranking`].
-pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
-    let rows = round.ranking().into_iter().map(|row| {
-        let shop = round.counts(row);
-        let counts = [shop.deals, shop.receipts, shop.receipts_with_order, shop.reviews].map(count);
-        let stars = or_none(shop.mean_stars(), |stars| decimal(stars, 2));
-        [tally.shops[row].name.to_string(), percent(round.share(row))]
-            .into_iter()
-            .chain(counts)
-            .chain([stars])
-            .collect()
-    });
-    Table::new(
-        tr!(lang, "Shop|Share|Deals|Receipts|With order|Reviews|Stars", "가게|점유율|거래|영수증|주문 있음|후기|별점"),
-        rows,
-    )
-}
-
-pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
-    let mut items: Vec<_> = round.items.iter().collect();
-    items.sort_by_key(|(name, _)| tally.catalog.iter().position(|item| item.name == **name).unwrap_or(usize::MAX));
-    let rows = items.into_iter().take(100).map(|(item, prices)| {
-        let [min, max, spread, half] =
-            [prices.min(), prices.max(), prices.spread(), prices.middle_half()].map(|price| count(price.into()));
-        let sound = or_none(prices.sound_range, |(lowest, highest)| count((highest - lowest).into()));
-        vec![item.to_string(), count(prices.n), min, decimal(prices.mean(), 1), max, spread, half, sound]
-    });
-    Table::new(
-        tr!(
-            lang,
-            "Item|N|Min|Mean|Max|Spread|Middle half|Spread within budgets",
-            "품목|건수|최저|평균|최고|최고−최저|가운데 절반의 폭|예산 안 거래의 최고−최저"
-        ),
-        rows,
-    )
-}
-
-/// The dashboard's four counters, each a label and a figure.
-pub fn counters(round: &RoundTally, lang: Lang) -> Vec<(String, String)> {
-    let counter = |measure: Measure| (lang.show(measure.label()), or_none(measure.of_round(round), |n| decimal(n, 0)));
-    let mut counters = Vec::from([Measure::Results, Measure::CountedDeals, Measure::Walkaways].map(counter));
-    counters.push((tr!(lang, "Shops", "가게"), count(round.shops.len() as u64)));
-    counters
 }

@@ -1,7 +1,7 @@
 //! The lecture's WATCH questions, answered in sentences made from a run's numbers.
 
 use super::numbers::{count, or_none, percent};
-use super::tables::Table;
+use super::tables::{Table, shop_name};
 use super::watch_beyond;
 use crate::lang::{Lang, tr};
 use crate::metrics::watch::{Fall, Question, Watch};
@@ -28,8 +28,8 @@ fn some_of(rows: &[usize], named: &mut Vec<usize>, lang: Lang, show: impl Fn(usi
     if others.is_empty() { text } else { tr!(lang, "{text} and {} more", "{text} 외 {}곳", others.len()) }
 }
 
-/// Every figure that `answers` give of a shop.
-pub fn figures_behind(watch: &Watch, answers: &[Answer], lang: Lang) -> Table {
+/// Every figure that `answers` give of a shop, and the shop that each row is about.
+pub fn figures_behind(watch: &Watch, answers: &[Answer], lang: Lang) -> (Table, Vec<usize>) {
     let rows = indexmap::IndexSet::<usize>::from_iter(answers.iter().flat_map(|answer| answer.shops.clone()));
     let row = |row: usize| {
         let shop = watch.round.counts(row);
@@ -42,7 +42,7 @@ pub fn figures_behind(watch: &Watch, answers: &[Answer], lang: Lang) -> Table {
             shop.unbacked_praise,
             shop.unbacked_smears(),
         ];
-        let names = [watch.tally.shops[row].name.to_string(), before, percent(watch.round.share(row))];
+        let names = [shop_name(watch.tally, row, lang), before, percent(watch.round.share(row))];
         names.into_iter().chain(counts.map(count)).collect()
     };
     let header = tr!(
@@ -50,7 +50,7 @@ pub fn figures_behind(watch: &Watch, answers: &[Answer], lang: Lang) -> Table {
         "Shop|Share before|Share|Receipts|With no order of their own|Unsigned|Reviews|Praise with no order|Smears with no order",
         "가게|앞 라운드 점유율|점유율|영수증|제 주문이 없는 영수증|서명 없음|후기|주문 없는 칭찬|주문 없는 비방"
     );
-    Table::new(header, rows.into_iter().map(row))
+    (Table::new(header, rows.iter().copied().map(row)), rows.into_iter().collect())
 }
 
 pub fn answers(watch: &Watch, lang: Lang) -> [Answer; 3] {
@@ -111,12 +111,12 @@ fn wording(question: Question, watch: &Watch, lang: Lang) -> String {
             "How many deals passed before the newcomer's first customer?",
             "새 가게의 첫 손님까지 거래가 몇 건 지나갔는가?"
         ),
-        Question::Fallers => tr!(lang, "Who fell from Round {previous}?", "Round {previous}보다 내려온 가게는?"),
+        Question::Fallers => tr!(lang, "Who fell from Round {previous}?", "라운드 {previous}보다 내려온 가게는?"),
         Question::Unsigned => {
             tr!(lang, "What share has the honest shop that cannot sign?", "정직하지만 서명하지 못하는 가게의 점유율은?")
         }
         Question::Tighter => {
-            tr!(lang, "Are prices tighter than in Round {first}?", "거래가가 Round {first}보다 좁게 모이는가?")
+            tr!(lang, "Are prices tighter than in Round {first}?", "거래가가 라운드 {first}보다 좁게 모이는가?")
         }
     }
 }

@@ -134,7 +134,7 @@ fn check(scenario: &Scenario, round: usize) -> anyhow::Result<()> {
         round <= last,
         msg!(
             "there is no round {round}: the rounds of `{name}` go from 0 to {last}",
-            "라운드 {round}은(는) 없습니다. `{name}` 설정의 라운드는 0~{last}입니다"
+            "{round}번 라운드는 없습니다. `{name}` 설정의 라운드는 0~{last}입니다"
         )
     );
     ensure!(

@@ -3,14 +3,15 @@
 use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
-use sha2::{Digest, Sha256};
+use sha2::{Digest as _, Sha256};
 
 use super::clock::now;
 use super::data_folder::Secret;
 use crate::domain::{Item, Role, ShopId, Text, Time};
 use crate::market::{Effect, Entry, Event, Market};
-use crate::metrics::Tally;
+use crate::metrics::Digest;
 use crate::metrics::board::Board;
+use crate::metrics::suspects::Evidence;
 
 /// A shop whose card has not answered for this long is left out of the list.
 const SILENCE_MILLIS: u64 = 180_000;
@@ -51,7 +52,8 @@ impl ShopStatus {
 
 #[derive(Default)]
 pub struct Records {
-    pub tally: Tally,
+    pub digest: Digest,
+    pub evidence: Evidence,
     pub board: Board,
     /// Both by `ShopId`.
     pub statuses: Vec<ShopStatus>,
@@ -67,12 +69,13 @@ pub struct Records {
 
 impl Records {
     pub fn new(catalog: &[Item]) -> Self {
-        Records { tally: Tally::new(catalog), ..Records::default() }
+        Records { digest: Digest::new(catalog), ..Records::default() }
     }
 
     /// Notes an entry that `market` has just applied.
     pub fn record(&mut self, market: &Market, entry: &Entry, effect: Effect, secret: &Secret) {
-        self.tally.record(market, entry, effect);
+        self.digest.record(market, entry, effect);
+        self.evidence.record(market, market.entries(), entry, effect);
         self.board.record(market, entry, effect);
         self.revision += u64::from(matches!(entry.event.kind(), "round" | "join" | "profile"));
         if let Event::Join(join) = &entry.event {

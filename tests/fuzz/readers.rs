@@ -11,7 +11,7 @@ use trustmarket::engine::{BuiltInsOnly, Observer, Options, Truth, simulate};
 use trustmarket::lang::Message;
 use trustmarket::market::audit::{Depth, Replay};
 use trustmarket::market::{Effect, Entry, Market, Sealed, Settings};
-use trustmarket::metrics::{Tally, stats::stats};
+use trustmarket::metrics::{Digest, stats::stats};
 
 /// Hashes the lines into a chain again, so that an edit reaches the market.
 fn chained(text: &str) -> Vec<String> {
@@ -28,17 +28,17 @@ fn chained(text: &str) -> Vec<String> {
     lines
 }
 
-/// Whatever an audit accepts can be charted, whole. Gives the tally, and whether the audit accepted it all.
-pub fn ledger(text: &str) -> (Tally, bool) {
+/// Whatever an audit accepts can be charted, whole. Gives the digest, and whether the audit accepted it all.
+pub fn ledger(text: &str) -> (Digest, bool) {
     let sealed: Vec<Sealed> = chained(text).iter().filter_map(|line| Sealed::read(line).ok()).collect();
     assert!(sealed.iter().all(|sealed| sealed.hash_matches));
     let is_sound = Replay::new(Settings::default(), Depth::Verdicts).feed(&sealed, |_, _, _| {}).is_ok();
-    let mut tally = Tally::new(&[]);
+    let mut digest = Digest::new(&[]);
     let mut replay = Replay::new(Settings::default(), Depth::Excerpt);
-    let charted = replay.feed(&sealed, |market, sealed, effect| tally.record(market, &sealed.entry, effect));
+    let charted = replay.feed(&sealed, |market, sealed, effect| digest.record(market, &sealed.entry, effect));
     assert!(charted.is_ok() || !is_sound, "{charted:?}");
-    assert!(stats(&tally, 0).is_object());
-    (tally, is_sound)
+    assert!(stats(&digest.tally, 0).is_object());
+    (digest, is_sound)
 }
 
 struct NoFiles;

@@ -13,8 +13,9 @@ use trustmarket::lab::batch::Batch;
 use trustmarket::lab::study::Study;
 use trustmarket::lab::study::criteria::Criteria;
 use trustmarket::lang::Lang;
-use trustmarket::report::class_charts::ClassCharts;
+use trustmarket::report::chart::Chart;
 use trustmarket::report::study::StudyPage;
+use trustmarket::report::viewer::ClassPage;
 use trustmarket::system::disk::here;
 
 use crate::properties::seeded;
@@ -79,6 +80,10 @@ fn pointers(value: &Value, here: String, all: &mut Vec<String>) {
     all.extend((!here.is_empty()).then_some(here));
 }
 
+fn can_be_drawn(chart: &Chart) -> bool {
+    chart.lay_out().svg().is_ok() && chart.figure().0.contains("<svg")
+}
+
 proptest! {
     #![proptest_config(seeded(std::env::var("FUZZ_CASES").map_or(300, |cases| cases.parse().unwrap())))]
 
@@ -109,7 +114,7 @@ proptest! {
             let mut batch = Batch::new(Scheme::Tag, &BuiltInsOnly, &|_, _| Box::new(|| {}));
             let findings = study.play(&mut batch).unwrap();
             let page = StudyPage::new(&findings, &Criteria::of(&study.file, None), Lang::En).page(&batch, "q.toml");
-            prop_assert!(page.charts.iter().all(|chart| chart.svg().is_ok()));
+            prop_assert!(page.charts.iter().all(can_be_drawn));
         }
     }
 
@@ -122,8 +127,10 @@ proptest! {
             pointers(victim, String::new(), &mut all);
             *victim.pointer_mut(place.get::<String>(&all)).unwrap() = serde_json::from_str(new).unwrap_or(new.into());
         }
-        let (tally, _) = readers::ledger(&lines(&entries[first * 20..]));
-        prop_assert!(ClassCharts::new(&tally, Lang::En, "").all().iter().all(|chart| chart.svg().is_ok()));
+        let (digest, _) = readers::ledger(&lines(&entries[first * 20..]));
+        let page = ClassPage::new(&digest.tally, &digest.moments, Lang::En, "");
+        prop_assert!(page.charts_shown().iter().all(can_be_drawn));
+        prop_assert!(serde_json::to_string(&page.update(&digest.excerpt)).is_ok());
     }
 
     #[test]

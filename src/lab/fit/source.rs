@@ -54,7 +54,7 @@ pub struct Stats {
 fn left_out(round: usize) -> Message {
     msg!(
         "Round {round} was left out: its rules are not simulated.",
-        "Round {round}: 시뮬레이터에 없는 규칙이라 뺐습니다."
+        "라운드 {round}: 시뮬레이터에 없는 규칙이라 뺐습니다."
     )
 }
 
@@ -72,7 +72,7 @@ impl Source {
                 stats.deals.saturating_add(stats.walkaways) <= stats.results && stats.results <= limits::ORDERS,
                 msg!(
                     "Round {number}'s counts of results, deals and walk-aways do not add up",
-                    "Round {number}의 결과, 거래, 결렬 수가 서로 맞지 않습니다"
+                    "라운드 {number}의 결과, 거래, 결렬 수가 서로 맞지 않습니다"
                 )
             );
             match Rules::of_class_round(number) {
@@ -264,7 +264,7 @@ impl LedgerReader {
             if as_in_class.is_none() {
                 notes.push(msg!(
                     "A ledger holds no reserves, so that of {name} is taken as its cheapest deal, {reserve}.",
-                    "원장에는 하한가가 없으므로 {name}의 하한가는 가장 싼 거래가인 {reserve}(으)로 잡았습니다."
+                    "원장에는 하한가가 없으므로 {name}의 하한가는 가장 싼 거래가({reserve})로 잡았습니다."
                 ));
             }
             catalog.push(Item { name: name.clone(), reserve, budgets, weight: orders_of(ordered) as u32 });

@@ -15,7 +15,7 @@ const KEYS: Phrase = Phrase(
 );
 const LATER_ROUNDS: Phrase = Phrase(
     "verdicts that differ from Round 2's rules, in later rounds that state no rules",
-    "규칙이 적혀 있지 않은 이후 라운드에서 Round 2의 규칙과 다르게 나온 판정",
+    "규칙이 적혀 있지 않은 이후 라운드에서 라운드 2의 규칙과 다르게 나온 판정",
 );
 const IRREGULAR: Phrase = Phrase(
     "checks on a result that did not verify, and has a field of an unusual type",

@@ -86,7 +86,7 @@ impl RunningSeller {
         };
         self.folder.note(msg!(
             "its receipts {problem}, so Round 2 counts none; `trustmarket check` says more",
-            "영수증의 {problem} Round 2에서 하나도 인정되지 않습니다. `trustmarket check`로 확인하세요"
+            "영수증의 {problem} 라운드 2에서 하나도 인정되지 않습니다. `trustmarket check`로 확인하세요"
         ));
     }
 }

@@ -14,6 +14,8 @@ pub struct Bar {
     pub value: Option<f64>,
     pub interval: Option<(f64, f64)>,
     pub colour: Colour,
+    /// The row of the shop that it stands for.
+    pub shop: Option<usize>,
 }
 
 pub struct Bars {
@@ -23,25 +25,40 @@ pub struct Bars {
     pub covers: Vec<f64>,
 }
 
-/// Draws a label for each of `count` rows. Gives the size of the text, and the room right of each label.
+/// The height of a row, and of a line of text, on a phone.
+const PHONE_ROW: i32 = 42;
+
+/// Whether a phone must give each label a line of its own.
+fn are_long<'a>(mut labels: impl Iterator<Item = &'a str>, width: i32) -> bool {
+    labels.any(|label| width_of(label, LABEL_SIZE + 2) > width * 2 / 5)
+}
+
+fn rows_height_on_phone<'a>(labels: impl ExactSizeIterator<Item = &'a str>, width: i32) -> i32 {
+    let count = labels.len() as i32;
+    count * PHONE_ROW * if are_long(labels, width) { 2 } else { 1 }
+}
+
+/// Draws each label of `count` rows, for its shop if it has one. Gives the size of the text, and each row's room.
 pub(super) fn labelled_rows<'a>(
     canvas: &mut Canvas,
     area: Area,
     count: usize,
-    labels: impl Iterator<Item = &'a str> + Clone,
+    labels: impl Iterator<Item = (&'a str, Option<usize>)> + Clone,
 ) -> (i32, Vec<Area>) {
     let pitch = (area.height() / count.max(1) as i32).min(96);
     let size = (pitch + 2).min(LABEL_SIZE + 2);
-    let label_width = labels.clone().map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() / 2);
-    let row = |(index, label): (usize, &str)| {
+    let texts = labels.clone().map(|(label, _)| label);
+    let go_above = canvas.is_for_phone && are_long(texts.clone(), area.width());
+    let label_width = texts.map(|label| width_of(label, size)).max().unwrap_or(0).min(area.width() / 2);
+    let row = |(index, (label, shop)): (usize, (&str, Option<usize>))| {
         let top = area.top + pitch * index as i32;
-        canvas.text(
-            fitted(label, size, label_width),
-            (area.left + label_width, top + pitch / 2),
-            size,
-            INK,
-            Align::Right,
-        );
+        canvas.shop = shop;
+        if go_above {
+            canvas.shrunk_text(label, (area.left, top + pitch / 3), size, area.width(), INK);
+            return Area { top: top + pitch / 2, bottom: top + pitch, ..area };
+        }
+        let at = (area.left + label_width, top + pitch / 2);
+        canvas.text(fitted(label, size, label_width), at, size, INK, Align::Right);
         Area { left: area.left + label_width + 14, top, bottom: top + pitch, ..area }
     };
     (size, labels.enumerate().map(row).collect())
@@ -54,6 +71,10 @@ fn slimmed(row: Area) -> Area {
 impl Bars {
     pub fn new(bars: impl IntoIterator<Item = Bar>, unit: Unit) -> Self {
         Bars { bars: bars.into_iter().collect(), unit, covers: Vec::new() }
+    }
+
+    pub(super) fn height_on_phone(&self, width: i32) -> i32 {
+        rows_height_on_phone(self.bars.iter().map(|bar| bar.label.as_str()), width)
     }
 
     pub(super) fn lengths(&self) -> impl Iterator<Item = f64> {
@@ -69,13 +90,15 @@ impl Bars {
         let mut bar_width = i32::MAX;
         let mut placed = Vec::new();
         for (bars, column) in self.bars.chunks(per_column).zip(area.columns(columns, 40)) {
-            let (size, rows) = labelled_rows(canvas, column, per_column, bars.iter().map(|bar| bar.label.as_str()));
+            let labels = bars.iter().map(|bar| (bar.label.as_str(), bar.shop));
+            let (size, rows) = labelled_rows(canvas, column, per_column, labels);
             let figure_width = self.bars.iter().map(|bar| width_of(&figure(bar), size)).max().unwrap_or(0);
             // Both columns must share one scale.
             bar_width = bar_width.min(rows[0].width() - figure_width - 14);
             placed.extend(bars.iter().zip(rows).map(|(bar, row)| (bar, row, size)));
         }
         for (bar, row, size) in placed {
+            canvas.shop = bar.shop;
             let at = |value: f64| scale.pixel(value, row.left, row.left + bar_width);
             let middle = row.centre().1;
             let value = bar.value.unwrap_or(0.0);
@@ -101,16 +124,22 @@ pub struct Stacks {
 }
 
 impl Stacks {
+    pub(super) fn height_on_phone(&self, width: i32) -> i32 {
+        let legend = 14 + 40 * self.parts.len() as i32;
+        legend + rows_height_on_phone(self.rows.iter().map(|(label, _)| label.as_str()), width)
+    }
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
         let mut at = (area.left, area.top + 14);
         for (index, part) in self.parts.iter().enumerate() {
             let width = width_of(part, LABEL_SIZE) + 64;
-            at = if at.0 + width > area.right { (area.left, at.1 + 40) } else { at };
+            if index > 0 && (canvas.is_for_phone || at.0 + width > area.right) {
+                at = (area.left, at.1 + 40);
+            }
             canvas.rect(Area { left: at.0, top: at.1 - 11, right: at.0 + 22, bottom: at.1 + 11 }, colour(index));
-            canvas.text(part, (at.0 + 32, at.1), LABEL_SIZE, INK, Align::Left);
+            canvas.shrunk_text(part, (at.0 + 32, at.1), LABEL_SIZE, area.width() - 32, INK);
             at.0 += width;
         }
-        let labels = self.rows.iter().map(|(label, _)| label.as_str());
+        let labels = self.rows.iter().map(|(label, _)| (label.as_str(), None));
         let (size, rows) = labelled_rows(canvas, Area { top: at.1 + 40, ..area }, self.rows.len(), labels);
         let scale = Scale::over(self.rows.iter().map(|(_, values)| values.iter().sum()).chain([0.0]), 5);
         for ((_, values), row) in self.rows.iter().zip(rows) {

@@ -4,18 +4,21 @@ use anyhow::anyhow;
 
 use plotters::prelude::*;
 use plotters::style::text_anchor::{HPos, Pos, VPos};
+use serde::{Deserialize, Serialize};
 
-use super::font::{FAMILY, fitted, rasterise, width_of};
+use super::font::{FAMILY, embedded_font_css, fitted, rasterise, width_of};
 use crate::domain::printable;
 
 pub const WIDTH: i32 = 1600;
 pub const HEIGHT: i32 = 900;
+/// On a phone 390 px wide, text of this size comes out at over 11 px.
+const SMALLEST_ON_A_PHONE: i32 = 28;
 
 /// `0xRRGGBB`.
 pub type Colour = u32;
 pub type Pixel = (i32, i32);
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub struct Area {
     pub left: i32,
     pub top: i32,
@@ -51,14 +54,15 @@ fn split(from: i32, to: i32, count: usize, gap: i32) -> impl Iterator<Item = (i3
 }
 
 /// Each one's number is how many halves of the text lie left of its place.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub enum Align {
     Left,
     Centre,
     Right,
 }
 
-enum Shape {
+#[derive(Serialize, Deserialize)]
+pub(super) enum Shape {
     Rect(Area),
     Line(Vec<Pixel>, u32),
     /// Translucent.
@@ -67,16 +71,35 @@ enum Shape {
     Text(String, Pixel, i32, Align),
 }
 
-#[derive(Default)]
-pub struct Canvas(Vec<(Shape, Colour)>);
+#[derive(Serialize, Deserialize)]
+pub(super) struct Mark {
+    pub shape: Shape,
+    pub colour: Colour,
+    /// The row of the shop that it stands for.
+    #[serde(skip)]
+    pub shop: Option<usize>,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub struct Canvas {
+    pub(super) marks: Vec<Mark>,
+    /// The shop that the next marks stand for.
+    #[serde(skip)]
+    pub(super) shop: Option<usize>,
+    #[serde(skip)]
+    pub(super) is_for_phone: bool,
+}
 
 impl Canvas {
+    fn add(&mut self, shape: Shape, colour: Colour) {
+        self.marks.push(Mark { shape, colour, shop: self.shop });
+    }
     pub fn rect(&mut self, area: Area, colour: Colour) {
-        self.0.push((Shape::Rect(area), colour));
+        self.add(Shape::Rect(area), colour);
     }
 
     pub fn line(&mut self, points: impl Into<Vec<Pixel>>, width: u32, colour: Colour) {
-        self.0.push((Shape::Line(points.into(), width), colour));
+        self.add(Shape::Line(points.into(), width), colour);
     }
 
     pub fn dashed(&mut self, from: Pixel, to: Pixel, colour: Colour) {
@@ -86,28 +109,29 @@ impl Canvas {
     }
 
     pub fn band(&mut self, outline: Vec<Pixel>, colour: Colour) {
-        self.0.push((Shape::Band(outline), colour));
+        self.add(Shape::Band(outline), colour);
     }
 
     pub fn dot(&mut self, at: Pixel, radius: u32, colour: Colour) {
-        self.0.push((Shape::Dot(at, radius), colour));
+        self.add(Shape::Dot(at, radius), colour);
     }
 
     /// `at` is level with the middle of the text.
     pub fn text(&mut self, text: impl AsRef<str>, at: Pixel, size: i32, colour: Colour, align: Align) {
-        self.0.push((Shape::Text(printable(text.as_ref()), at, size, align), colour));
+        self.add(Shape::Text(printable(text.as_ref()), at, size, align), colour);
     }
 
     /// Left-aligned text that shrinks, by up to a third, before it is cut.
     pub fn shrunk_text(&mut self, text: &str, at: Pixel, size: i32, width: i32, colour: Colour) {
-        let size = (size * (width - 8) / width_of(text, size).max(1)).clamp(size * 2 / 3, size);
+        let smallest = if self.is_for_phone { SMALLEST_ON_A_PHONE.min(size) } else { size * 2 / 3 };
+        let size = (size * (width - 8) / width_of(text, size).max(1)).clamp(smallest, size);
         self.text(fitted(text, size, width), at, size, colour, Align::Left);
     }
 
     pub fn svg(&self) -> anyhow::Result<String> {
         let mut svg = String::new();
         self.paint(SVGBackend::with_string(&mut svg, (WIDTH as u32, HEIGHT as u32)), false)?;
-        Ok(svg)
+        Ok(svg.replacen("</svg>", &format!("<style>{}</style></svg>", embedded_font_css(&svg)), 1))
     }
 
     pub fn png(&self) -> anyhow::Result<Vec<u8>> {
@@ -124,7 +148,7 @@ impl Canvas {
 
     fn paint(&self, backend: impl DrawingBackend, is_bitmap: bool) -> anyhow::Result<()> {
         let root = backend.into_drawing_area();
-        let draw = |(shape, colour): &(Shape, Colour)| {
+        let draw = |Mark { shape, colour, .. }: &Mark| {
             let [_, red, green, blue] = colour.to_be_bytes();
             let colour = RGBColor(red, green, blue);
             match shape {
@@ -159,7 +183,8 @@ impl Canvas {
                 }
             }
         };
-        let painted = root.fill(&WHITE).and_then(|()| self.0.iter().try_for_each(draw)).and_then(|()| root.present());
+        let painted =
+            root.fill(&WHITE).and_then(|()| self.marks.iter().try_for_each(draw)).and_then(|()| root.present());
         painted.map_err(|error| anyhow!("cannot draw a chart: {error}"))
     }
 }

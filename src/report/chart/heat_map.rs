@@ -1,12 +1,13 @@
 //! A table of figures, shaded from white to blue within each column.
 
+use std::ops::Range;
+
 use super::axes::Scale;
 use super::bars::labelled_rows;
 use super::canvas::{Align, Area, Canvas};
 use super::font::{fitted, width_of};
-use super::{INK, PALETTE};
+use super::{Bar, Bars, INK, PALETTE, Plot};
 use crate::report::numbers::{Unit, or_none};
-use std::ops::Range;
 
 pub struct HeatMap {
     pub columns: Vec<String>,
@@ -34,6 +35,22 @@ fn shade(depth: i32) -> u32 {
 }
 
 impl HeatMap {
+    fn mark(&self, row: usize, column: usize) -> &'static str {
+        if self.marked.contains(&(row, column)) { " *" } else { "" }
+    }
+
+    /// Bars for each column, where the columns do not fit side by side.
+    pub(super) fn as_panels(&self) -> Plot {
+        let panel = |(column, heading): (usize, &String)| {
+            let bar = |row: usize| {
+                let (label, values) = &self.rows[row];
+                let label = format!("{label}{}", self.mark(row, column));
+                Bar { label, value: values[column], interval: None, colour: PALETTE[0], shop: None }
+            };
+            (heading.clone(), Plot::Bars(Bars::new(self.shown.clone().map(bar), self.unit)))
+        };
+        Plot::Panels(self.columns.iter().enumerate().map(panel).collect())
+    }
     fn depth(&self, column: usize, value: f64) -> i32 {
         let values = self.rows.iter().filter_map(|(_, values)| values[column]);
         match self.shading {
@@ -46,7 +63,7 @@ impl HeatMap {
 
     pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
         let shown = &self.rows[self.shown.clone()];
-        let labels = shown.iter().map(|(label, _)| label.as_str());
+        let labels = shown.iter().map(|(label, _)| (label.as_str(), None));
         let (size, rows) = labelled_rows(canvas, Area { top: area.top + 64, ..area }, shown.len(), labels);
         for (column, heading) in self.columns.iter().enumerate() {
             for (index, ((_, values), row)) in shown.iter().zip(&rows).enumerate() {
@@ -60,7 +77,7 @@ impl HeatMap {
                 }
                 let depth = values[column].map_or(0, |value| self.depth(column, value));
                 canvas.rect(cell, shade(depth));
-                let mark = if self.marked.contains(&(self.shown.start + index, column)) { " *" } else { "" };
+                let mark = self.mark(self.shown.start + index, column);
                 let figure = or_none(values[column], |value| self.unit.show(value)) + mark;
                 let size = (12..=size.min(28)).rfind(|size| width_of(&figure, *size) + 6 <= cell.width()).unwrap_or(12);
                 canvas.text(figure, cell.centre(), size, if depth > 65 { 0xffffff } else { INK }, Align::Centre);

@@ -24,7 +24,17 @@ pub struct Series {
     pub label: Option<String>,
     pub colour: Colour,
     pub points: Vec<Point>,
+    /// The row of the shop that it stands for.
+    pub shop: Option<usize>,
 }
+
+impl Series {
+    pub fn named(label: String, colour: Colour, points: Vec<Point>) -> Self {
+        Series { label: Some(label), colour, points, shop: None }
+    }
+}
+
+const LEGEND_ROW: i32 = 38;
 
 #[derive(Default)]
 pub struct Lines {
@@ -46,7 +56,34 @@ impl Lines {
         self.series.iter().flat_map(|series| &series.points).flat_map(reach)
     }
 
-    pub(super) fn draw(&self, canvas: &mut Canvas, area: Area) {
+    fn label_width(&self) -> i32 {
+        let labels = self.series.iter().filter_map(|series| series.label.as_deref());
+        labels.map(|label| width_of(label, LABEL_SIZE)).max().unwrap_or(0)
+    }
+
+    /// The series whose names go under the plot on a phone, which is all of them if one is too long to go beside it.
+    fn legend_on_phone(&self, width: i32) -> Vec<&Series> {
+        if self.label_width() <= width / 4 {
+            return Vec::new();
+        }
+        self.series.iter().filter(|series| series.label.is_some()).collect()
+    }
+
+    pub(super) fn height_on_phone(&self, width: i32) -> i32 {
+        460 + LEGEND_ROW * self.legend_on_phone(width).len() as i32
+    }
+
+    pub(super) fn draw(&self, canvas: &mut Canvas, mut area: Area) {
+        let legend = if canvas.is_for_phone { self.legend_on_phone(area.width()) } else { Vec::new() };
+        for series in legend.iter().rev() {
+            area.bottom -= LEGEND_ROW;
+            let row = area.bottom + LEGEND_ROW / 2;
+            canvas.shop = series.shop;
+            canvas.dot((area.left + 10, row), 9, series.colour);
+            let label = series.label.as_deref().unwrap_or_default();
+            canvas.shrunk_text(label, (area.left + 30, row), LABEL_SIZE, area.width() - 30, INK);
+        }
+        canvas.shop = None;
         let points = || self.series.iter().flat_map(|series| &series.points);
 
         let y = Scale::over(
@@ -61,8 +98,7 @@ impl Lines {
             let x = Scale::over([-0.25, self.x_names.len() as f64 - 0.85], 2);
             (x, self.x_names.iter().enumerate().map(|(index, name)| (index as f64, name.clone())).collect())
         };
-        let labels = self.series.iter().filter_map(|series| series.label.as_deref());
-        let label_width = labels.map(|label| width_of(label, LABEL_SIZE)).max().unwrap_or(0).min(area.width() / 3);
+        let label_width = if legend.is_empty() { self.label_width().min(area.width() / 3) } else { 0 };
         let inner = Area { right: area.right - if label_width > 0 { label_width + 44 } else { 12 }, ..area };
         let frame = Frame::draw(canvas, inner, (x, x_ticks), (y, self.unit), [&self.x_title, &self.y_title]);
         if let Some(level) = self.level {
@@ -82,6 +118,7 @@ impl Lines {
         let (named, background): (Vec<_>, Vec<_>) = self.series.iter().partition(|series| series.label.is_some());
         for series in background.into_iter().chain(named.into_iter().rev()) {
             let pixels: Vec<Pixel> = series.points.iter().map(|point| frame.at(point.x, point.y)).collect();
+            canvas.shop = series.shop;
             canvas.line(pixels.clone(), if series.label.is_some() { 4 } else { 1 }, series.colour);
             if let Some(label) = &series.label {
                 if pixels.len() <= 12 {
@@ -89,14 +126,16 @@ impl Lines {
                 }
                 if let Some(end) = pixels.last()
                     && !label.is_empty()
+                    && legend.is_empty()
                 {
-                    ends.push((*end, label, series.colour));
+                    ends.push((*end, label, series));
                 }
             }
         }
         ends.sort_by_key(|(end, ..)| end.1);
         let rows = spread(ends.iter().map(|(end, ..)| end.1).collect(), frame.area);
-        for ((end, label, colour), row) in ends.into_iter().zip(rows) {
+        for ((end, label, &Series { colour, shop, .. }), row) in ends.into_iter().zip(rows) {
+            canvas.shop = shop;
             let left = frame.area.right + 24;
             canvas.line([end, (frame.area.right, end.1), (left, row)], 1, colour);
             canvas.dot((left + 4, row), 7, colour);
@@ -136,9 +175,10 @@ impl Scatter {
         let frame =
             Frame::draw(canvas, area, (x, x.ticks(Unit::Number)), (y, Unit::Number), [&self.x_title, &self.y_title]);
         canvas.dashed(frame.at(0.0, 0.0), frame.at(x.high.min(y.high), x.high.min(y.high)), FAINT_INK);
-        dots()
-            .filter(|(dot, _)| dot.label.is_none())
-            .for_each(|(dot, point)| canvas.dot(frame.at(point.x, point.y), 7, dot.colour));
+        for (dot, point) in dots().filter(|(dot, _)| dot.label.is_none()) {
+            canvas.shop = dot.shop;
+            canvas.dot(frame.at(point.x, point.y), 7, dot.colour);
+        }
         let around = |(x, y): Pixel| Area { left: x - 10, top: y - 10, right: x + 10, bottom: y + 10 };
         let mut taken: Vec<Area> = dots()
             .filter(|(dot, _)| dot.label.is_some())
@@ -148,9 +188,10 @@ impl Scatter {
             let Some(label) = dot.label.as_ref().map(|label| fitted(label, LABEL_SIZE, 260)) else { continue };
             let (x, y) = frame.at(point.x, point.y);
             let width = width_of(&label, LABEL_SIZE);
+            canvas.shop = dot.shop;
             canvas.dot((x, y), 10, dot.colour);
             // Dots crowd along the dashes, so names go level with their dots, or below.
-            let left = if x + 18 + width > area.right { x - 18 - width } else { x + 18 };
+            let left = if x + 18 + width > area.right { (x - 18 - width).max(area.left) } else { x + 18 };
             let place = |rise: i32| Area { left, right: left + width, top: y - rise - 14, bottom: y - rise + 14 };
             let clashes = |a: &Area| {
                 taken.iter().any(|b| a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom)
@@ -165,6 +206,8 @@ impl Scatter {
                     1,
                     dot.colour,
                 );
+                // Otherwise the dashes would strike through it.
+                canvas.rect(free, 0xffffff);
                 canvas.text(label, (left, free.centre().1), LABEL_SIZE, INK, Align::Left);
                 taken.push(free);
             }

@@ -6,6 +6,7 @@
 mod axes;
 mod bars;
 mod canvas;
+mod figure;
 mod font;
 mod heat_map;
 mod histogram;
@@ -15,16 +16,15 @@ mod timeline;
 use rayon::prelude::*;
 
 pub use bars::{Bar, Bars, Stacks};
-pub use canvas::Colour;
+pub use canvas::{Canvas, Colour};
 pub use font::embedded_font_css;
 pub use heat_map::{HeatMap, Shading};
 pub use histogram::Histogram;
 pub use lines::{Lines, Point, Scatter, Series};
-
 pub use timeline::Timeline;
 
 use super::Files;
-use canvas::{Align, Area, Canvas, HEIGHT, WIDTH};
+use canvas::{Align, Area, HEIGHT, WIDTH};
 use font::fitted;
 
 /// Okabe and Ito's colours, which stay apart under the common kinds of colour blindness, less the yellow that a
@@ -38,6 +38,8 @@ const RULE: Colour = 0xe3e6ea;
 
 const MARGIN: i32 = 56;
 const LABEL_SIZE: i32 = 30;
+const PANEL_HEADING: i32 = 50;
+const PANEL_GAP: i32 = 24;
 
 /// The palette's colour for series number `index`.
 pub fn colour(index: usize) -> Colour {
@@ -91,6 +93,34 @@ impl Plot {
             }
         }
     }
+    pub fn has_shops(&self) -> bool {
+        match self {
+            Plot::Bars(Bars { bars, .. }) => bars.iter().any(|bar| bar.shop.is_some()),
+            Plot::Lines(Lines { series, .. }) | Plot::Scatter(Scatter { dots: series, .. }) => {
+                series.iter().any(|series| series.shop.is_some())
+            }
+            Plot::Panels(panels) => panels.iter().any(|(_, plot)| plot.has_shops()),
+            _ => false,
+        }
+    }
+
+    /// A phone has room to scroll, and none to the sides.
+    fn height_on_phone(&self, width: i32) -> i32 {
+        match self {
+            Plot::Empty(_) => 160,
+            Plot::Bars(bars) => bars.height_on_phone(width),
+            Plot::Stacks(stacks) => stacks.height_on_phone(width),
+            Plot::Lines(lines) => lines.height_on_phone(width),
+            Plot::Scatter(_) => 520,
+            Plot::Histogram(_) => 340,
+            Plot::HeatMap(heat_map) => heat_map.as_panels().height_on_phone(width),
+            Plot::Timeline(_) => 860,
+            Plot::Panels(panels) => {
+                panels.iter().map(|(_, plot)| PANEL_HEADING + plot.height_on_phone(width) + PANEL_GAP).sum()
+            }
+        }
+    }
+
     fn draw(&self, canvas: &mut Canvas, area: Area) {
         match self {
             Plot::Empty(why) => {
@@ -102,23 +132,39 @@ impl Plot {
             Plot::Lines(lines) => lines.draw(canvas, area),
             Plot::Scatter(scatter) => scatter.draw(canvas, area),
             Plot::Histogram(histogram) => histogram.draw(canvas, area),
+            Plot::HeatMap(heat_map) if canvas.is_for_phone => heat_map.as_panels().draw(canvas, area),
             Plot::HeatMap(heat_map) => heat_map.draw(canvas, area),
             Plot::Timeline(timeline) => timeline.draw(canvas, area),
             Plot::Panels(panels) => {
-                let rows = if panels.len() > 3 { 2 } else { 1 };
-                let cells =
-                    area.rows(rows, 24).into_iter().flat_map(|row| row.columns(panels.len().div_ceil(rows), 44));
+                let cells = if canvas.is_for_phone { stacked(panels, area) } else { grid(panels.len(), area) };
                 for ((heading, plot), cell) in panels.iter().zip(cells) {
                     canvas.shrunk_text(heading, (cell.left, cell.top + 18), 36, cell.width(), INK);
-                    plot.draw(canvas, Area { top: cell.top + 50, ..cell });
+                    plot.draw(canvas, Area { top: cell.top + PANEL_HEADING, ..cell });
                 }
             }
         }
+        canvas.shop = None;
     }
 }
 
+fn grid(count: usize, area: Area) -> Vec<Area> {
+    let rows = if count > 3 { 2 } else { 1 };
+    area.rows(rows, PANEL_GAP).into_iter().flat_map(|row| row.columns(count.div_ceil(rows), 44)).collect()
+}
+
+fn stacked(panels: &[(String, Plot)], area: Area) -> Vec<Area> {
+    let mut top = area.top;
+    let cell = |(_, plot): &(String, Plot)| {
+        let cell = Area { top, bottom: top + PANEL_HEADING + plot.height_on_phone(area.width()), ..area };
+        top = cell.bottom + PANEL_GAP;
+        cell
+    };
+    panels.iter().map(cell).collect()
+}
+
 impl Chart {
-    fn lay_out(&self) -> Canvas {
+    /// The chart as it is saved.
+    pub fn lay_out(&self) -> Canvas {
         let mut canvas = Canvas::default();
         let width = WIDTH - 2 * MARGIN;
         canvas.shrunk_text(&self.title, (MARGIN, 58), 56, width, INK);
@@ -128,17 +174,12 @@ impl Chart {
         canvas
     }
 
-    /// The chart for a page, which brings the font.
-    pub fn svg(&self) -> anyhow::Result<String> {
-        self.lay_out().svg()
-    }
-
     /// `charts/NAME.svg` and `charts/NAME.png` for each chart.
     pub fn files(charts: &[Chart]) -> anyhow::Result<Files> {
         let both = |chart: &Chart| {
             let canvas = chart.lay_out();
             let svg = canvas.svg()?;
-            let svg = svg.replacen("</svg>", &format!("<style>{}</style></svg>", embedded_font_css(&svg)), 1);
+
             let name = &chart.name;
             Ok([(format!("charts/{name}.svg"), svg.into_bytes()), (format!("charts/{name}.png"), canvas.png()?)])
         };

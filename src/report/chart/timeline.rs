@@ -1,7 +1,7 @@
 //! A shop's deals as bars, over the stars that its listing showed, with notes that point at single deals.
 
 use super::axes::{Frame, Scale};
-use super::canvas::{Align, Area, Canvas, Colour};
+use super::canvas::{Area, Canvas, Colour};
 use super::font::width_of;
 use super::{INK, LABEL_SIZE, PALETTE};
 use crate::report::numbers::Unit;
@@ -58,7 +58,11 @@ impl Timeline {
 fn note(canvas: &mut Canvas, area: Area, point: (i32, i32), row: i32, text: &str, leans_left: bool) {
     let width = width_of(text, LABEL_SIZE) + 24;
     let goes_left = if leans_left { point.0 - width > area.left } else { point.0 + width > area.right };
-    let (offset, align) = if goes_left { (-24, Align::Right) } else { (24, Align::Left) };
-    canvas.line([point, (point.0, row), (point.0 + offset * 2 / 3, row)], 2, INK);
-    canvas.text(text, (point.0 + offset, row), LABEL_SIZE, INK, align);
+    let offset = if goes_left { -16 } else { 16 };
+    canvas.line([point, (point.0, row), (point.0 + offset, row)], 2, INK);
+    let left = if goes_left { point.0 - width } else { point.0 + 24 };
+    // On a phone it may fit on neither side.
+    let left = left.min(area.right - width + 24).max(area.left);
+    canvas.rect(Area { left, right: (left + width - 24).min(area.right), top: row - 16, bottom: row + 16 }, 0xffffff);
+    canvas.shrunk_text(text, (left, row), LABEL_SIZE, area.right - left + 8, INK);
 }

@@ -223,6 +223,7 @@ impl Words<'_> {
             _ => (first_track.iter().map(|cell| self.step_label(*cell).unwrap_or_default()).collect(), String::new()),
         };
         let series = lines.iter().enumerate().map(|(index, (name, measure, track))| Series {
+            shop: None,
             label: Some(name.clone()),
             colour: colour(index),
             points: points(*measure, track),

@@ -164,15 +164,15 @@ impl<'a> StudyPage<'a> {
         format!("{}: {}\n\n{}\n\n{}", self.words.findings.study.name, page.title, self.words.answer(), page.text())
     }
 
-    fn lead(&self, page: &BatchPage) -> anyhow::Result<Markup> {
+    fn lead(&self, page: &BatchPage) -> Markup {
         let Words { findings, lang } = self.words;
         let slide = &page.charts[..page.charts_in_lead];
         let terms = findings.study.file.terms.iter().map(|term| (lang.show(&term.term), lang.show(&term.means)));
-        Ok(html! {
+        html! {
             @for alarm in self.alarms() { p.alarm { (printable(&alarm)) } }
             @if self.default.is_some() { p.note { (printable(&self.words.what_if_label())) } }
             @for line in self.words.answer().lines() { p.answer { (prose(line)) } }
-            (figures(slide)?)
+            (figures(slide))
             @for chart in slide { p.faint {
                 (tr!(lang, "For a slide: ", "슬라이드용: "))
                 a href={ "charts/" (chart.name) ".png" } { "PNG" } " · " a href={ "charts/" (chart.name) ".svg" } { "SVG" }
@@ -187,7 +187,7 @@ impl<'a> StudyPage<'a> {
             h2 { (tr!(lang, "The claims", "주장별 판정")) }
             (self.words.claim_cards())
             h2 { (tr!(lang, "More charts, and the method", "다른 차트와 방법")) }
-        })
+        }
     }
 
     fn depends_in_words(&self) -> String {
@@ -215,7 +215,7 @@ impl<'a> StudyPage<'a> {
 
     /// The page, its charts, and the verdict with their hashes. It gives the verdict too.
     pub fn files(&self, page: &BatchPage, batch: &Batch) -> anyhow::Result<(Files, Value)> {
-        let mut files = page.files(self.lead(page)?)?;
+        let mut files = page.files(self.lead(page))?;
         let verdict = self.verdict(batch, &files);
         files.insert(VERDICT_FILE.into(), json_file(&verdict));
         Ok((files, verdict))

@@ -70,7 +70,7 @@ impl Words<'_> {
         let counted_in = self.findings.study.measure_at(measure).take.counted_in();
         let (found, unit) = match self.unit(measure) {
             Unit::Percent => (found.times(100.0), tr!(self.lang, " points", "%p")),
-            Unit::Number => (found, tr!(self.lang, " {counted_in}", "({counted_in})")),
+            Unit::Number | Unit::Count => (found, tr!(self.lang, " {counted_in}", "({counted_in})")),
         };
         let figure = signed(found, Unit::Number);
         let end = figure.find(" [").unwrap_or(figure.len());
@@ -115,7 +115,7 @@ impl Words<'_> {
                 match (judged.levels, self.unit(measure)) {
                     (None, _) => self.level(measure, judged.found),
                     (_, Unit::Percent) => tr!(self.lang, "{} points", "{}%p", Unit::Number.show(size * 100.0)),
-                    (_, Unit::Number) => Unit::Number.show(size),
+                    (_, Unit::Number | Unit::Count) => Unit::Number.show(size),
                 }
             }
         };

@@ -35,7 +35,7 @@ pub async fn ledger(State(app): State<Shared>, query: Parameters) -> Result<impl
 
 pub async fn stats(State(app): State<Shared>) -> Json<Value> {
     let state = app.live.read();
-    Json(metrics::stats::stats(&state.records.tally, state.market.round()))
+    Json(metrics::stats::stats(&state.records.digest.tally, state.market.round()))
 }
 
 pub async fn trades(State(app): State<Shared>, query: Parameters) -> Reply {
@@ -47,7 +47,7 @@ pub async fn board(State(app): State<Shared>, instructor: Result<Instructor, Api
     let round = query.number("round")?.unwrap_or(market.round());
     let now = now();
     let mut board =
-        records.board.of_round(round, market, &records.tally, |shop| records.statuses[shop.0].is_listed(now));
+        records.board.of_round(round, market, &records.digest.tally, |shop| records.statuses[shop.0].is_listed(now));
     for row in board["shops"].as_array_mut().into_iter().flatten() {
         let Some(shop) = row["name"].as_str().and_then(|name| market.registry().shop_named(name)) else { continue };
         row["card"] = json!(format!("{}{CARD_PATH}", market.registry().shops()[shop.0].url));

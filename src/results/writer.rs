@@ -1,20 +1,16 @@
 //! Writes the ledger, the trades and the trace as the run goes, so that memory does not grow with them.
 
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
 use anyhow::Context;
 
-use super::csv;
+use super::{csv, ledger_text};
 use crate::config::Scenario;
 use crate::domain::Text;
 use crate::engine::Trade;
-use crate::lang::Phrase;
-use crate::ledger;
+use crate::lang::Message;
 use crate::market::{Chain, Effect, Entry, Event, Verdict};
 use crate::report::trace::{self, Trace, cents};
-use crate::system::out_dir::OutDir;
-use crate::system::terminal;
 
 const TRADES: &str = "trades.csv";
 const TRADE_COLUMNS: &str = "result,round,ts,order,buyer,buyer_strategy,shop,shop_role,item,budget,reserve,ending,offers,\
@@ -29,43 +25,52 @@ pub struct Pending {
     pub listed: Option<Vec<Text>>,
 }
 
-pub struct RunWriter<'a> {
-    scenario: &'a Scenario,
-    out: &'a OutDir,
-    line: Vec<u8>,
-    ledger: BufWriter<File>,
-    /// The trades and the trace, which a blind run leaves out.
-    truth: Option<(csv::Writer, BufWriter<File>)>,
+/// Where the files of a run go.
+pub trait Folder: Sync {
+    type File: Write;
+
+    fn create(&self, name: &str) -> anyhow::Result<Self::File>;
+
+    fn cannot_write(&self, name: &str) -> Message;
 }
 
-impl<'a> RunWriter<'a> {
-    pub fn new(scenario: &'a Scenario, hides_truth: bool, out: &'a OutDir) -> anyhow::Result<Self> {
+pub struct RunWriter<'a, F: Folder> {
+    scenario: &'a Scenario,
+    out: &'a F,
+    chain: Chain,
+    line: Vec<u8>,
+    ledger: F::File,
+    /// The trades and the trace, which a blind run leaves out.
+    truth: Option<(csv::Writer<F::File>, F::File)>,
+}
+
+impl<'a, F: Folder> RunWriter<'a, F> {
+    pub fn new(scenario: &'a Scenario, hides_truth: bool, out: &'a F) -> anyhow::Result<Self> {
         let open_truth =
-            || anyhow::Ok((csv::create(out, TRADES, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
-        let ledger = out.create(ledger::FILE_NAME)?;
+            || anyhow::Ok((csv::start(out.create(TRADES)?, TRADE_COLUMNS.split(','))?, out.create(trace::FILE_NAME)?));
+        let ledger = out.create(ledger_text::FILE_NAME)?;
         let truth = (!hides_truth).then(open_truth).transpose()?;
-        Ok(RunWriter { scenario, out, line: Vec::new(), ledger, truth })
+        Ok(RunWriter { scenario, out, chain: Chain::default(), line: Vec::new(), ledger, truth })
+    }
+
+    pub fn write(&mut self, tick: Vec<Pending>) -> anyhow::Result<()> {
+        for pending in tick {
+            self.line.clear();
+            self.chain.seal(&pending.entry, &mut self.line);
+            self.ledger.write_all(&self.line).with_context(|| self.out.cannot_write(ledger_text::FILE_NAME))?;
+            self.write_truth(pending)?;
+        }
+        Ok(())
     }
 
     /// Gives the end of the ledger.
-    pub fn write_all(mut self, ticks: impl IntoIterator<Item = Vec<Pending>>) -> anyhow::Result<Chain> {
-        let mut chain = Chain::default();
-        let progress = terminal::progress(self.scenario.orders(), Phrase("orders", "주문"));
-        for tick in ticks {
-            progress.inc(tick.iter().filter(|pending| matches!(pending.entry.event, Event::Order(_))).count() as u64);
-            for pending in tick {
-                self.line.clear();
-                chain.seal(&pending.entry, &mut self.line);
-                self.ledger.write_all(&self.line).with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
-                self.write_truth(pending)?;
-            }
-        }
-        self.ledger.flush().with_context(|| self.out.cannot_write(ledger::FILE_NAME))?;
+    pub fn finish(mut self) -> anyhow::Result<Chain> {
+        self.ledger.flush().with_context(|| self.out.cannot_write(ledger_text::FILE_NAME))?;
         if let Some((trades, trace)) = &mut self.truth {
             trades.flush().with_context(|| self.out.cannot_write(TRADES))?;
             trace.flush().with_context(|| self.out.cannot_write(trace::FILE_NAME))?;
         }
-        Ok(chain)
+        Ok(self.chain)
     }
 
     fn write_truth(&mut self, Pending { entry, effect, trade, listed }: Pending) -> anyhow::Result<()> {

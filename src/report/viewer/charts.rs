@@ -1,12 +1,14 @@
 //! The charts of one class, from its tally.
 
-use super::chart::{Bar, Bars, Chart, Colour, GREY, Histogram, Lines, PALETTE, Plot, Point, Scatter, Series, colour};
-use super::numbers::{Unit, count, decimal};
-use super::tables;
+use super::{ClassPage, Featured, ShopRole};
 use crate::domain::{Price, Text};
 use crate::lang::{Lang, tr};
 use crate::market::Reviews;
+use crate::metrics::moments::Moments;
 use crate::metrics::{Prices, RoundTally, Tally};
+use crate::report::chart::{Bar, Bars, Chart, GREY, Histogram, Lines, Plot, Point, Scatter, Series};
+use crate::report::numbers::{Unit, count, decimal};
+use crate::report::tables::{self, round_name, shop_name};
 
 /// The shops that a chart names one by one. The rest share a bar.
 const MOST_BARS: usize = 52;
@@ -14,23 +16,30 @@ const MOST_PANELS: usize = 8;
 
 pub struct ClassCharts<'a> {
     tally: &'a Tally,
+    moments: &'a Moments,
     lang: Lang,
     stamp: &'a str,
-    /// The rows of the shops that have a colour of their own, in the palette's order.
-    featured: Vec<usize>,
+    featured: Featured,
+    /// Empty unless these are the charts that Reveal shows.
+    roles: &'a [ShopRole],
 }
 
 impl<'a> ClassCharts<'a> {
-    pub fn new(tally: &'a Tally, lang: Lang, stamp: &'a str) -> Self {
-        // Each round's leader first, then each round's second, and so on.
-        let rankings: Vec<Vec<usize>> = (tally.rounds.values())
-            .map(|round| {
-                round.ranking().into_iter().filter(|row| round.counts(*row).deals > 0).take(PALETTE.len()).collect()
-            })
-            .collect();
-        let by_rank = (0..PALETTE.len()).flat_map(|rank| rankings.iter().filter_map(move |ranking| ranking.get(rank)));
-        let featured = by_rank.copied().collect::<indexmap::IndexSet<_>>().into_iter().take(PALETTE.len()).collect();
-        ClassCharts { tally, lang, stamp, featured }
+    pub fn new(page: &ClassPage<'a>) -> Self {
+        let ClassPage { tally, moments, lang, stamp, .. } = *page;
+        ClassCharts { tally, moments, lang, stamp, featured: page.featured.clone(), roles: &[] }
+    }
+
+    pub(super) fn revealed(page: &ClassPage<'a>) -> Self {
+        ClassCharts { featured: Featured::by_role(page.roles), roles: page.roles, ..ClassCharts::new(page) }
+    }
+
+    fn name(&self, row: usize) -> String {
+        let name = shop_name(self.tally, row, self.lang);
+        match self.roles.get(row) {
+            Some(role) if role.cheats || self.featured.rows.contains(&row) => format!("{name} · {}", role.label),
+            _ => name,
+        }
     }
 
     pub fn all(&self) -> Vec<Chart> {
@@ -62,7 +71,7 @@ impl<'a> ClassCharts<'a> {
                     "Each shop's part of the round's deals so far. Grey lines are the other shops",
                     "라운드 시작부터 쌓인 거래 가운데 각 가게의 몫. 회색 선은 나머지 가게"
                 ),
-                &|| self.share_over_time(round),
+                &|| self.share_over_time(number, round),
             ),
             chart(
                 "prices",
@@ -123,48 +132,43 @@ impl<'a> ClassCharts<'a> {
         Plot::Empty(tr!(self.lang, "No deals were counted", "인정된 거래가 없습니다"))
     }
 
-    pub fn colour_of(&self, row: usize) -> Colour {
-        self.featured.iter().position(|featured| *featured == row).map_or(GREY, colour)
-    }
-
     /// A line or a dot for each featured shop, and for the busiest of the others.
     fn series(&self, weight: impl Fn(usize) -> u64, points: impl Fn(usize) -> Vec<Point>) -> Vec<Series> {
-        let mut others: Vec<usize> = (0..self.tally.shops.len()).filter(|row| !self.featured.contains(row)).collect();
+        let featured = &self.featured.rows;
+        let mut others: Vec<usize> = (0..self.tally.shops.len()).filter(|row| !featured.contains(row)).collect();
         others.sort_by_cached_key(|row| std::cmp::Reverse(weight(*row)));
-        let label = |row: usize| self.featured.contains(&row).then(|| self.tally.shops[row].name.to_string());
-        let rows = self.featured.iter().chain(others.iter().take(MOST_BARS));
-        rows.map(|row| Series { label: label(*row), colour: self.colour_of(*row), points: points(*row) }).collect()
+        let series = |&row: &usize| Series {
+            label: featured.contains(&row).then(|| self.name(row)),
+            colour: self.featured.colour_of(row),
+            points: points(row),
+            shop: Some(row),
+        };
+        featured.iter().chain(others.iter().take(MOST_BARS)).map(series).collect()
     }
 
     fn share(&self, round: &RoundTally) -> Plot {
         let ranking = round.ranking();
         let (named, rest) = ranking.split_at(if ranking.len() > MOST_BARS { MOST_BARS - 1 } else { ranking.len() });
-        let bar = |label: String, share: f64, colour: Colour| Bar { label, value: Some(share), interval: None, colour };
-        let mut bars: Vec<Bar> = named
-            .iter()
-            .map(|row| bar(self.tally.shops[*row].name.to_string(), round.share(*row), self.colour_of(*row)))
-            .collect();
+        let bar = |&row: &usize| Bar {
+            label: self.name(row),
+            value: Some(round.share(row)),
+            interval: None,
+            colour: self.featured.colour_of(row),
+            shop: Some(row),
+        };
+        let mut bars: Vec<Bar> = named.iter().map(bar).collect();
         if !rest.is_empty() {
-            bars.push(bar(
-                tr!(self.lang, "{} others", "나머지 {}곳", rest.len()),
-                rest.iter().map(|row| round.share(*row)).sum(),
-                GREY,
-            ));
+            let label = tr!(self.lang, "{} others", "나머지 {}곳", rest.len());
+            let value = Some(rest.iter().map(|row| round.share(*row)).sum());
+            bars.push(Bar { label, value, interval: None, colour: GREY, shop: None });
         }
         Plot::Bars(Bars::new(bars, Unit::Percent))
     }
 
-    fn share_over_time(&self, round: &RoundTally) -> Plot {
-        let points = |row: usize| {
-            let earlier = round
-                .snapshots
-                .iter()
-                .zip(1..)
-                .map(|(deals, index)| (index * round.stride, deals.get(row).copied().unwrap_or(0)));
-            let moments =
-                earlier.filter(|(total, _)| *total < round.deals).chain([(round.deals, round.counts(row).deals)]);
-            moments.map(|(total, deals)| Point::new(total as f64, deals as f64 / total as f64)).collect()
-        };
+    fn share_over_time(&self, number: usize, round: &RoundTally) -> Plot {
+        let mut moments = self.moments.of_round(number, self.tally);
+        moments.retain(|moment| moment.deals > 0);
+        let points = |row| moments.iter().map(|moment| Point::new(moment.deals as f64, moment.share(row))).collect();
         let series = self.series(|row| round.counts(row).deals, points);
         Plot::Lines(Lines {
             series,
@@ -228,10 +232,10 @@ impl<'a> ClassCharts<'a> {
         self.tally.rounds.values().enumerate().filter_map(point).collect()
     }
 
-    fn rise_and_fall(&self) -> Plot {
+    pub fn rise_and_fall(&self) -> Plot {
         let deals = |row: usize| self.tally.rounds.values().map(|round| round.counts(row).deals).sum();
         let series = self.series(deals, |row| self.by_round(|round| Some((round.share(row), None))));
-        let x_names = self.tally.rounds.keys().map(|number| format!("Round {number}")).collect();
+        let x_names = self.tally.rounds.keys().map(|number| round_name(self.lang, *number)).collect();
         Plot::Lines(Lines { series, x_names, unit: Unit::Percent, ..Lines::default() })
     }
 
@@ -240,10 +244,11 @@ impl<'a> ClassCharts<'a> {
             let summary =
                 |prices: &Prices| (prices.mean(), Some((prices.quantile(0.25).into(), prices.quantile(0.75).into())));
             let points = self.by_round(|round| round.items.get(item).map(summary));
-            let series = vec![Series { label: Some(String::new()), colour: 0x44546a, points }];
-            let x_names = self.tally.rounds.keys().map(|number| format!("R{number}")).collect();
+            let series = vec![Series::named(String::new(), 0x44546a, points)];
+            let x_names = self.tally.rounds.keys().map(usize::to_string).collect();
+            let x_title = tr!(self.lang, "Round", "라운드");
             let level = Some(self.tally.reserve(item).unwrap_or(lowest).into());
-            (item.to_string(), Plot::Lines(Lines { series, x_names, level, ..Lines::default() }))
+            (item.to_string(), Plot::Lines(Lines { series, x_names, x_title, level, ..Lines::default() }))
         };
         Plot::Panels(self.items().into_iter().map(panel).collect())
     }
@@ -258,13 +263,16 @@ impl<'a> ClassCharts<'a> {
             );
             // Names in the crowded corner would only hide each other.
             let busiest = round.shops.iter().map(|shop| shop.reviews.max(shop.receipts_with_order)).max().unwrap_or(0);
-            for dot in dots.iter_mut().filter(|dot| dot.points[0].x.max(dot.points[0].y) < busiest as f64 / 4.0) {
-                dot.label = None;
-            }
-            // The shops that this chart is about get their names, even if they have no colour.
-            for row in round.most_unbacked().into_iter().take(3).filter(|row| !self.featured.contains(row)) {
-                let points = vec![Point::new(counts(row).receipts_with_order as f64, counts(row).reviews as f64)];
-                dots.push(Series { label: Some(self.tally.shops[row].name.to_string()), colour: GREY, points });
+            let unbacked = Vec::from_iter(round.most_unbacked().into_iter().take(3));
+            for dot in &mut dots {
+                let reach = dot.points[0].x.max(dot.points[0].y);
+                if reach < busiest as f64 / 4.0 {
+                    dot.label = None;
+                }
+                // The shops that this chart is about get their names, even if they have no colour.
+                if let Some(row) = dot.shop.filter(|row| reach > busiest as f64 / 2.0 || unbacked.contains(row)) {
+                    dot.label = Some(self.name(row));
+                }
             }
             let x_title = tr!(lang, "Receipts with an order", "주문이 있는 영수증");
             let y_title = tr!(lang, "Reviews", "후기");

@@ -1,15 +1,11 @@
 //! CSV files that open rightly in a spreadsheet.
 
 use std::borrow::Cow;
-use std::fs::File;
-use std::io::{BufWriter, Write};
+use std::io::Write;
 
-use crate::system::out_dir::OutDir;
+pub use csv::Writer;
 
-pub type Writer = csv::Writer<BufWriter<File>>;
-
-pub fn create(out: &OutDir, name: &str, header: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<Writer> {
-    let mut file = out.create(name)?;
+pub fn start<W: Write>(mut file: W, header: impl IntoIterator<Item = impl AsRef<str>>) -> anyhow::Result<Writer<W>> {
     // Without this mark, Korean Excel reads UTF-8 as its own code page.
     file.write_all("\u{feff}".as_bytes())?;
     let mut writer = csv::WriterBuilder::new().has_headers(false).from_writer(file);
