@@ -14,10 +14,12 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from test import ROOT, environment, run
+from test import environment, install_browsers
+from tools import ROOT, run
 
 BINARY = ROOT / "target/release/trustmarket"
 FLOOR = ROOT / "target/release/examples/signature_floor"
+PLAYWRIGHT = next(line for line in (ROOT / "tests/requirements.txt").read_text().split() if "playwright" in line)
 # What was done, what was measured, the target, and whether it was met.
 Row = tuple[str, str, str, bool]
 
@@ -188,6 +190,13 @@ def prompts() -> Iterator[Row]:
     yield "`score llm`, with the stand-in", f"{ours('score llm').seconds:.1f} s", "", True
 
 
+def workbench() -> Iterator[Row]:
+    import bench_workbench
+
+    subprocess.run([sys.executable, ROOT / "scripts/site.py"], check=True, stdout=sys.stderr)
+    yield from bench_workbench.measure(BINARY, Path(tempfile.mkdtemp(dir=Path.cwd())))
+
+
 def attack() -> Iterator[Row]:
     ours("new victim")
     for buyer in ("wilson", "victim.py"):
@@ -206,12 +215,14 @@ SECTIONS: list[Callable[[], Iterable[Row]]] = [
     attack,
     prompts,
     outside,
+    workbench,
 ]
 
 
 def main() -> None:
     if Path(sys.prefix) != ROOT / ".venv/bench":
-        own = environment(ROOT / ".venv/bench", "mesa", "networkx", "pynacl", "cryptography", "httpx")
+        own = environment(ROOT / ".venv/bench", "mesa", "networkx", "pynacl", "cryptography", "httpx", PLAYWRIGHT)
+        install_browsers(own)
         run("cargo", "build", "--release", "--locked", "--bins", "--example", "signature_floor")
         os.execv(own, [str(own), *sys.argv])
     os.environ["TRUSTMARKET_PYTHON"] = sys.executable

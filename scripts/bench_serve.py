@@ -2,14 +2,18 @@
 
 import asyncio
 import base64
+
 import hashlib
 import itertools
 import json
+import re
+import statistics
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, HTTPServer
@@ -21,6 +25,10 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 BUYERS = 200
 LOAD_SECONDS = 5
 ENTRIES = 1_000_000
+DASHBOARDS = 60
+POLL_SECONDS = 2
+# Throughput drifts, so runs with and without dashboards take turns.
+PAIRS = 5
 canon = json.JSONEncoder(sort_keys=True, separators=(",", ":"), ensure_ascii=False).encode
 
 
@@ -34,9 +42,9 @@ class Agent:
         self.reader, self.writer = await asyncio.open_connection("127.0.0.1", port)
         return self
 
-    async def call(self, line: str, body: object = None) -> bytes:
+    async def call(self, line: str, body: object = None, headers: str = "") -> bytes:
         sent = b"" if body is None else canon(body).encode()
-        head = f"{line} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.token}\r\n"
+        head = f"{line} HTTP/1.1\r\nHost: 127.0.0.1\r\nAuthorization: Bearer {self.token}\r\n{headers}"
         self.writer.write(f"{head}Content-Length: {len(sent)}\r\n\r\n".encode() + sent)
         answer = await self.reader.readuntil(b"\r\n\r\n")
         reply = await self.reader.readexactly(int(answer.partition(b"content-length: ")[2].partition(b"\r")[0]))
@@ -72,7 +80,19 @@ def serving(binary: Path, data: Path) -> Iterator[int]:
             server.kill()
 
 
-async def load(port: int, shop_url: str) -> tuple[list[Any], float]:
+async def watch(port: int, delay: float) -> None:
+    """Asks as an open dashboard does. It reads only where a reply stands, as a phone would do the rest elsewhere."""
+    viewer = await Agent("viewer").connect(port)
+    await asyncio.sleep(delay)
+    standing = "drawn=0&after=0"
+    while True:
+        packed = await viewer.call(f"GET /dashboard/update?tab=round-2&{standing}", headers="Accept-Encoding: gzip\r\n")
+        start = zlib.decompressobj(wbits=31).decompress(packed, 200).decode(errors="replace")
+        standing = "drawn={}&after={}".format(*re.findall(r'"drawn":(\d+),"after":(\d+)', start)[0])
+        await asyncio.sleep(POLL_SECONDS)
+
+
+async def load(port: int, shop_url: str, dashboards: int) -> tuple[list[Any], float]:
     """Every reply to a result, and the seconds that they took."""
     shop = await Agent("bench").connect(port)
     await shop.join(shop_url)
@@ -89,7 +109,11 @@ async def load(port: int, shop_url: str) -> tuple[list[Any], float]:
             result["sig_buyer"] = buyer.sign(terms | {"order": order["order"]})
             replies.append(json.loads(await buyer.call("POST /api/results", result)))
 
+    watching = [asyncio.create_task(watch(port, POLL_SECONDS * place / DASHBOARDS)) for place in range(dashboards)]
     await asyncio.gather(*map(trade, buyers))
+    for task in watching:
+        # One that has ended has failed.
+        task.cancel() or task.result()
     return replies, time.perf_counter() - started
 
 
@@ -115,16 +139,31 @@ def lengthen(ledger: Path, entries: list[Any]) -> None:
 
 async def look(port: int) -> None:
     viewer = await Agent("viewer").connect(port)
-    for path in ("/", "/api/stats", "/api/board", "/api/trades", f"/api/ledger?after={ENTRIES // 2}"):
+    for path in ("/", "/dashboard/update", "/api/stats", "/api/board", "/api/trades", f"/api/ledger?after={ENTRIES // 2}"):
         await viewer.call(f"GET {path}")
+
+
+def under_load(binary: Path, data: Path, dashboards: int) -> tuple[list[Any], float]:
+    with HTTPServer(("127.0.0.1", 0), Card) as card, serving(binary, data) as port:
+        threading.Thread(target=card.handle_request, daemon=True).start()
+        return asyncio.run(load(port, f"http://127.0.0.1:{card.server_port}", dashboards))
+
+
+def cost_of_dashboards(binary: Path, scratch: Path) -> tuple[str, str, str, bool]:
+    def rate(pair: int, dashboards: int) -> float:
+        replies, seconds = under_load(binary, scratch / f"serve-{pair}-{dashboards}", dashboards)
+        return len(replies) / seconds
+
+    costs = [1 - rate(pair, DASHBOARDS) / rate(pair, 0) for pair in range(PAIRS)]
+    cost = statistics.median(costs)
+    measured = f"{cost:.0%} ({min(costs):.0%} to {max(costs):.0%} in {PAIRS} pairs)"
+    return f"What {DASHBOARDS} open dashboards cost of that throughput", measured, "under 10%", cost < 0.1
 
 
 def measure(binary: Path, scratch: Path) -> list[tuple[str, str, str, bool]]:
     data = scratch / "serve"
     ledger = data / "ledger.jsonl"
-    with HTTPServer(("127.0.0.1", 0), Card) as card, serving(binary, data) as port:
-        threading.Thread(target=card.handle_request, daemon=True).start()
-        replies, seconds = asyncio.run(load(port, f"http://127.0.0.1:{card.server_port}"))
+    replies, seconds = under_load(binary, data, 0)
     entries = [json.loads(line) for line in ledger.read_bytes().splitlines()]
     kept = {entry["hash"] for entry in entries}
     rate, lost = sum(reply["verified"] for reply in replies) / seconds, sum(r["hash"] not in kept for r in replies)
@@ -143,6 +182,7 @@ def measure(binary: Path, scratch: Path) -> list[tuple[str, str, str, bool]]:
             "2,000/s, none lost",
             rate >= 2000 and lost == 0,
         ),
+        cost_of_dashboards(binary, scratch),
         (f"`serve`, a start on {ENTRIES:,} entries", f"{start:.1f} s", "under 5 s", start < 5),
         ("Its dashboard, stats, board, trades and a ledger page", f"{looked * 1000:.0f} ms", "under 1 s", looked < 1),
     ]

@@ -14,6 +14,7 @@ pub mod lang;
 pub mod market;
 pub mod metrics;
 pub mod model;
+pub mod plugin;
 pub mod report;
 pub mod results;
 pub mod schema;
@@ -34,3 +35,6 @@ pub mod server;
 pub mod sim;
 #[cfg(feature = "native")]
 pub mod system;
+
+#[cfg(feature = "web")]
+pub mod web;

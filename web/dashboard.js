@@ -68,7 +68,7 @@ async function fetchTab(tab) {
   for (const button of switches.querySelectorAll("button")) {
     button.disabled = Number(button.dataset.round) === reply.round;
   }
-  viewer.liveTab = `round-${String(reply.round)}`;
+  viewer.defaultTab = `round-${String(reply.round)}`;
   viewer.take(reply);
 }
 

@@ -33,9 +33,12 @@ jobs:
           name: wheel-${{ matrix.os }}
           path: dist
 
+  site:
+    uses: ./.github/workflows/site.yml
+
   publish:
     if: github.ref_type == 'tag'
-    needs: wheel
+    needs: [wheel, site]
     runs-on: ubuntu-latest
     permissions:
       contents: write
@@ -44,6 +47,6 @@ jobs:
         with:
           path: dist
           merge-multiple: true
-      - run: gh release create "$GITHUB_REF_NAME" dist/*.whl --repo "$GITHUB_REPOSITORY" --generate-notes
+      - run: gh release create "$GITHUB_REF_NAME" dist/*.whl dist/workbench.zip --repo "$GITHUB_REPOSITORY" --generate-notes
         env:
           GH_TOKEN: ${{ github.token }}

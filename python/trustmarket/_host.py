@@ -28,9 +28,15 @@ from trustmarket.strategy import (
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
-    from typing import Any
+    from collections.abc import Callable
+    from typing import Any, Protocol
 
     Call = dict[str, Any]
+
+    class Lines(Protocol):
+        def read(self) -> Call: ...
+
+        def write(self, line: str) -> None: ...
 
 TEXT_CHARS = 400
 NO_DETAILS = [None] * 4
@@ -41,7 +47,7 @@ record = tuple.__new__
 class Host:
     """Each call has a method, which gives the members of its answer as JSON text."""
 
-    def __init__(self, wire: Wire, kind: type[Buyer | Shop], numpy_seed: NumpySeed) -> None:
+    def __init__(self, wire: Lines, kind: type[Buyer | Shop], numpy_seed: NumpySeed) -> None:
         self.wire = wire
         self.kind = kind
         self.numpy_seed = numpy_seed
@@ -55,28 +61,27 @@ class Host:
         self.house_answer: Call | None = None
         self.memory: Memory | None = None
         self.has_side_effect_to_tell = False
+        self.handlers: dict[str, Callable[[Call], str]] = {
+            name: getattr(self, name) for name in ["start", *own_methods(kind)]
+        }
 
-    def serve(self) -> None:
-        methods = own_methods(self.kind)
+    def greeting(self) -> str:
         role = base_of(self.kind).__name__.lower()
-        self.wire.write(encode({"protocol": 1, "role": role, "methods": methods, "view": self.kind.view}))
-        handlers = {name: getattr(self, name) for name in ["start", *methods]}
-        read = self.wire.read
-        write = self.wire.write
-        while True:
-            call = read()
-            self.house_answer = None
-            if "order" in call:
-                self.order = Order(**call["order"])
-            if "changes" in call:
-                self.own_id = update_shops(self.shops, call["changes"])
-            answer = handlers[call["call"]](call)
-            if self.memory:
-                self.memory.save()
-            if self.has_side_effect_to_tell:
-                self.has_side_effect_to_tell = False
-                answer += ',"side_effects":true'
-            write(f"{{{answer}}}")
+        return encode({"protocol": 1, "role": role, "methods": own_methods(self.kind), "view": self.kind.view})
+
+    def answer(self, call: Call) -> str:
+        self.house_answer = None
+        if "order" in call:
+            self.order = Order(**call["order"])
+        if "changes" in call:
+            self.own_id = update_shops(self.shops, call["changes"])
+        answer = self.handlers[call["call"]](call)
+        if self.memory:
+            self.memory.save()
+        if self.has_side_effect_to_tell:
+            self.has_side_effect_to_tell = False
+            answer += ',"side_effects":true'
+        return f"{{{answer}}}"
 
     def ask_house(self) -> Any:
         if self.house_answer is None:
@@ -93,8 +98,11 @@ class Host:
             raise error
         return str(reply["model"])
 
-    def note_side_effect(self) -> None:
-        self.has_side_effect_to_tell = True
+    def watch_side_effects(self, state_file: str | None) -> None:
+        def note() -> None:
+            self.has_side_effect_to_tell = True
+
+        watch_side_effects(state_file, note)
 
     def update_own_record(self, call: Call) -> Listing:
         """Tells a shop its news, and gives its own listing."""
@@ -129,7 +137,7 @@ class Host:
         supplied = set(vars(strategy))
         random.seed(seed + 1)
         self.numpy_seed.set(seed)
-        watch_side_effects(state_file, self.note_side_effect)
+        self.watch_side_effects(state_file)
         self.strategy.__init__()
         if state_file:
             self.memory = Memory(state_file, strategy, supplied)
@@ -267,6 +275,9 @@ def main() -> None:
     numpy_seed = NumpySeed()
     prepare_workers(path)
     try:
-        Host(wire, load(path), numpy_seed).serve()
+        host = Host(wire, load(path), numpy_seed)
+        wire.write(host.greeting())
+        while True:
+            wire.write(host.answer(wire.read()))
     except BaseException as error:  # sys.exit() in a strategy is a fault too.
         wire.write(encode(describe(error)))

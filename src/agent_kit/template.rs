@@ -6,19 +6,12 @@ use std::path::Path;
 use anyhow::{Context, ensure};
 
 use crate::lang::msg;
+use crate::plugin::python::AGENT_FILES;
 use crate::system::cannot_write;
-
-const FILES: [(&str, &str); 5] = [
-    ("agent.json", include_str!("template/agent.json")),
-    ("my_buyer.py", include_str!("template/my_buyer.py")),
-    ("my_shop.py", include_str!("template/my_shop.py")),
-    ("README.md", include_str!("template/README.md")),
-    (".gitignore", include_str!("template/gitignore")),
-];
 
 /// Writes a whole class agent into `dir`, which is made if need be. No file is overwritten.
 pub fn write_agent_folder(dir: &Path) -> anyhow::Result<()> {
-    for (name, _) in FILES {
+    for (name, _) in AGENT_FILES {
         let path = dir.join(name);
         ensure!(
             !path.exists(),
@@ -30,5 +23,5 @@ pub fn write_agent_folder(dir: &Path) -> anyhow::Result<()> {
         );
     }
     fs::create_dir_all(dir).with_context(|| cannot_write(dir))?;
-    FILES.iter().try_for_each(|(name, text)| fs::write(dir.join(name), text)).with_context(|| cannot_write(dir))
+    AGENT_FILES.iter().try_for_each(|(name, text)| fs::write(dir.join(name), text)).with_context(|| cannot_write(dir))
 }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use serde_json::{Value, json};
 
-use crate::config::{Change, Config, parse_value};
+use crate::config::{Change, Config, parse_changes, stamp_of};
 use crate::domain::{Scheme, limits};
 use crate::lab::batch::Batch;
 use crate::lang::{Message, msg};
@@ -41,7 +41,7 @@ pub struct Changes {
 
 impl Changes {
     pub fn parsed(&self) -> anyhow::Result<Vec<Change>> {
-        self.set.iter().map(|(key, value)| Ok((key.trim().to_owned(), parse_value(key, value)?))).collect()
+        parse_changes(&self.set)
     }
 
     pub fn apply(&self, config: &mut Config) -> anyhow::Result<()> {
@@ -52,7 +52,7 @@ impl Changes {
 
     /// What pages and charts are stamped with.
     pub fn stamp(&self) -> String {
-        self.set.iter().map(|(key, value)| format!(" · {key}={value}")).collect()
+        stamp_of(&self.set)
     }
 }
 

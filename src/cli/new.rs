@@ -10,6 +10,7 @@ use super::Finding;
 use crate::agent_kit::write_agent_folder;
 use crate::domain::quoted;
 use crate::lang::msg;
+use crate::plugin::python::{FIRST_BUYER, FIRST_SHOP};
 use crate::system::terminal;
 
 #[derive(clap::Args)]
@@ -42,10 +43,8 @@ struct Template {
     next_command: &'static str,
 }
 
-const BUYER: Template =
-    Template { ending: "py", text: include_str!("../../assets/templates/buyer.py"), next_command: "score" };
-const SHOP: Template =
-    Template { ending: "py", text: include_str!("../../assets/templates/shop.py"), next_command: "score" };
+const BUYER: Template = Template { ending: "py", text: FIRST_BUYER, next_command: "score" };
+const SHOP: Template = Template { ending: "py", text: FIRST_SHOP, next_command: "score" };
 const BUYER_PROMPT: Template =
     Template { ending: "txt", text: include_str!("../../assets/prompts/buyer-naive.txt"), next_command: "probe" };
 const SHOP_PROMPT: Template =

@@ -4,10 +4,10 @@ use serde_json::json;
 use super::Finding;
 use super::flags::{Changes, Output, Runs};
 use crate::config::{CLASS, Config, overridden};
-use crate::lab::plan::Plan;
-use crate::lang::{msg, tr};
+use crate::lab::plan::{MOST_MINUTES, MOST_STUDENTS, Plan, USUAL_MINUTES};
+use crate::lang::msg;
 use crate::remote::Programs;
-use crate::report::batch_page::BatchPage;
+
 use crate::report::plan_page;
 use crate::system::terminal;
 
@@ -19,11 +19,11 @@ pub struct Args {
     config: String,
     /// How many students there are, each with a shop and a buyer
     /// ko: 학생 수. 학생마다 가게와 구매자가 하나씩 있습니다
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=300))]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=i64::from(MOST_STUDENTS)))]
     students: u16,
     /// The most minutes that the rounds may take together
     /// ko: 모든 라운드를 합쳐 쓸 수 있는 시간(분)
-    #[arg(long, value_name = "M", default_value_t = 165, value_parser = clap::value_parser!(u32).range(1..=600))]
+    #[arg(long, value_name = "M", default_value_t = USUAL_MINUTES, value_parser = clap::value_parser!(u32).range(1..=i64::from(MOST_MINUTES)))]
     minutes: u32,
     #[command(flatten)]
     runs: Runs,
@@ -53,11 +53,8 @@ pub fn run(Args { config, students, minutes, runs, changes, output }: Args) -> a
 
     out.write("config.toml", plan.config.to_toml(&[])?)?;
     out.write("serve.toml", plan.house_only()?.to_toml(&[])?)?;
-    let title = tr!(lang, "A plan for {students} students", "학생 {students}명의 수업 계획");
-    let source = format!("plan {} · {students} students", config.name());
-    let mut page = BatchPage::new(lang, title, &source, &plan.seeds, &batch);
+    let mut page = plan_page::page(&plan, students.into(), &batch, lang);
     page.add_to_stamps(&changes.stamp());
-    plan_page::fill(&mut page, &plan);
     let mut summary = plan_page::summary(&plan);
     summary["students"] = students.into();
     output.publish_batch(out, page, (&batch, &programs.session), summary, settings)?;

@@ -10,11 +10,11 @@ use crate::config::{Change, ENTRANT};
 use crate::domain::{Role, Scheme};
 use crate::lab::batch::{Batch, seeds};
 use crate::lab::entrant::{Entrant, Finder, tell_apart};
-use crate::lab::probe::{Answers, Case, market};
+use crate::lab::probe::{Answers, CASES_EACH, Case, market};
 use crate::lang::{msg, tr};
 use crate::remote::session::Harness;
 use crate::remote::{Programs, side_by_side};
-use crate::report::batch_page::BatchPage;
+
 use crate::report::probe_page::ProbePage;
 use crate::system::{disk, terminal};
 
@@ -29,7 +29,7 @@ pub struct Args {
     against: Option<String>,
     /// How many cases of each of the nine kinds
     /// ko: 아홉 종류마다 낼 사례의 수
-    #[arg(long, value_name = "N", default_value_t = 12, value_parser = clap::value_parser!(u16).range(1..=1_000))]
+    #[arg(long, value_name = "N", default_value_t = CASES_EACH, value_parser = clap::value_parser!(u16).range(1..=1_000))]
     cases: u16,
     #[command(flatten)]
     changes: Changes,
@@ -92,10 +92,9 @@ pub fn run(Args { strategy, against, cases: each, changes, output, folders }: Ar
     let other = versions.get(1).map(|other| answers(other, &cases, &[], &programs)).transpose()?;
 
     let mut batch = Batch::new(Scheme::Tag, &programs, &show_progress);
-    batch.runs = (versions.len() * cases.len()) as u64;
-    batch.orders = batch.runs;
-    let title = tr!(lang, "How {name} chooses", "{name}의 선택 시험");
-    let mut page = BatchPage::new(lang, title, &format!("probe {name}"), &seeds, &batch);
+
+    let probe_page = ProbePage { lang, own: &own, other: other.as_ref() };
+    let mut page = probe_page.empty_page(&seeds, &mut batch);
     page.add_to_stamps(&changes.stamp());
     page.findings.extend(why_meaningless.iter().map(|why| lang.show(format_args!("{name}: {why}."))));
     if session.harness_used() == Some(Harness::StandIn) {
@@ -105,7 +104,6 @@ pub fn run(Args { strategy, against, cases: each, changes, output, folders }: Ar
             "모델 대신 스크립트가 답했으므로 프롬프트의 문구가 좋은지는 알 수 없습니다. 그것을 보려면 --harness live를 쓰세요."
         ));
     }
-    let probe_page = ProbePage { lang, own: &own, other: other.as_ref() };
     probe_page.fill(&mut page);
     let mut summary = probe_page.summary();
     summary["seed"] = seeds.start.into();

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::flags::{Changes, Output, publish, with_report};
 use super::{Finding, arms, folders};
-use crate::config::{CLASS, Config, Scenario};
+use crate::config::{CLASS, Config, Scenario, set_flags};
 use crate::domain::{Role, Scheme, quoted};
 use crate::engine::Options;
 use crate::lang::{Lang, msg, tr};
@@ -115,8 +115,8 @@ impl Additions {
     /// The flags that ask for all this again, less the seed.
     fn flags(&self) -> String {
         let agents = self.agents().map(|(role, strategy)| format!(" --{} {}", role.name(), quoted(strategy)));
-        let sets = self.changes.set.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
-        self.arm.iter().map(|arm| format!(" --arm {}", quoted(arm))).chain(agents).chain(sets).collect()
+        let flags: String = self.arm.iter().map(|arm| format!(" --arm {}", quoted(arm))).chain(agents).collect();
+        flags + &set_flags(&self.changes.set)
     }
 }
 

@@ -9,15 +9,12 @@ use super::flags::{Changes, Runs};
 use super::folders;
 use crate::config::{CLASS, Change, Config, ENTRANT, fitting};
 use crate::domain::Role;
-use crate::lab::arena::{Arena, TrialMarket};
+use crate::lab::arena::{Arena, QUICK_ATTACK, SEEDS, TrialMarket};
 use crate::lab::batch::{FEWEST_SEEDS, seeds};
 use crate::lab::entrant::Entrant;
 use crate::lang::msg;
 use crate::remote::session::Session;
 
-const SEEDS: u64 = 10;
-/// A folder's first verdict has the class and this attack. More seeds tell it more than more markets would.
-const QUICK_ATTACK: &str = "attack:sybils";
 const QUICK_SEEDS: u64 = 8;
 /// The orders for each buyer in a round, where prompts are paid for.
 const PAID_ORDERS: u64 = 5;

@@ -124,7 +124,7 @@ impl Document {
         schema::read(&self.tree)
     }
 
-    fn name_of(member: &Value) -> Option<String> {
+    pub fn name_of(member: &Value) -> Option<String> {
         member["name"].as_str().map(str::to_owned).or_else(|| member["strategy"].as_str().map(default_name))
     }
 

@@ -27,7 +27,7 @@ pub use rounds::DEFAULT_ORDERS;
 pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
 pub use strategy::{BuyerRecipe, BuyerSource, ShopSource, find_external, is_built_in};
 
-use crate::domain::{Item, Role, limits, unknown_name};
+use crate::domain::{Item, Role, limits, quoted, unknown_name};
 use crate::lang::{Message, Phrase, msg};
 use crate::schema::Parameter;
 
@@ -104,6 +104,21 @@ pub fn class_list(list: &str) -> &'static Value {
 
 /// A key as `--set` takes it, and its value.
 pub type Change = (String, Value);
+
+/// Changes as they were typed, each a key and a value.
+pub fn parse_changes(typed: &[(String, String)]) -> anyhow::Result<Vec<Change>> {
+    typed.iter().map(|(key, value)| Ok((key.trim().to_owned(), parse_value(key, value)?))).collect()
+}
+
+/// The same as flags of a command, each with a space before it.
+pub fn set_flags(typed: &[(String, String)]) -> String {
+    typed.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}")))).collect()
+}
+
+/// The same for the stamp of a page or a chart.
+pub fn stamp_of(typed: &[(String, String)]) -> String {
+    typed.iter().map(|(key, value)| format!(" · {key}={value}")).collect()
+}
 
 /// The first of the `changes` to `base` that each of the configs made from it has changed again.
 pub fn overridden<'a>(changes: &'a [Change], base: &Config, made: &[&Config]) -> Option<&'a Change> {
@@ -270,6 +285,11 @@ impl Config {
             (1..).map(|n| if n == 1 { stem.clone() } else { format!("{stem}.{n}") }).find(is_free).unwrap_or(stem);
         self.document.push(&list, json!({"name": name, "strategy": strategy}), format!("--{} {typed}", role.name()));
         Ok(name)
+    }
+
+    /// The parameters that one of its entries takes, if that is a built-in.
+    pub fn params_of(&self, role: Role, entry: &Value) -> Vec<Parameter> {
+        groups::known_params(role, entry, &self.document.location).unwrap_or_default()
     }
 
     pub fn scenario(&self) -> anyhow::Result<Scenario> {

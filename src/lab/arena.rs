@@ -13,6 +13,10 @@ use crate::config::{ATTACK_PREFIX, CLASS, Change, Config, ENTRANT, Scenario, She
 use crate::domain::Role;
 use crate::lang::{Phrase, msg};
 
+pub const SEEDS: u64 = 10;
+/// A first verdict has the class and this attack. More seeds tell it more than more markets would.
+pub const QUICK_ATTACK: &str = "attack:sybils";
+
 /// The markets of one headline result.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Ground {

@@ -16,6 +16,9 @@ use crate::metrics::{Estimate, Mean, Measure, Tally, rounded};
 /// What a plan aims at: this many lessons, in this share of classes.
 pub const ENOUGH_LESSONS: usize = 8;
 pub const ENOUGH_CHANCE: f64 = 0.8;
+pub const MOST_STUDENTS: u16 = 300;
+pub const USUAL_MINUTES: u32 = 165;
+pub const MOST_MINUTES: u32 = 600;
 /// What the dashboard will show of each round.
 pub const EXPECTED: [Measure; 4] = [Measure::Results, Measure::CountedDeals, Measure::WalkawayRate, Measure::TopShare];
 

@@ -1,18 +1,14 @@
 //! Strategies that run outside this process: plug-ins, and students' folders.
 
-mod channel;
 pub mod folder;
 mod log;
 pub mod model;
-mod plugin_acts;
-mod plugin_buyer;
-mod plugin_shop;
+mod pipe;
 mod programs;
 pub mod python;
 pub mod session;
 mod shell;
 mod trading;
-mod wire;
 
 use std::time::Duration;
 

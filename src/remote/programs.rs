@@ -6,12 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use anyhow::bail;
 
-use super::channel::{Channel, Launch};
 use super::folder::Manifest;
 use super::log::{self, Log};
 use super::model::{AgentModel, Asker};
-use super::plugin_buyer::PluginBuyer;
-use super::plugin_shop::PluginShop;
+use super::pipe;
 use super::session::Session;
 use super::trading::Folders;
 use crate::agents::Setup;
@@ -23,6 +21,7 @@ use crate::haggle::Buyer;
 use crate::lang::msg;
 use crate::market::{Effect, Entry, Market};
 use crate::model::Model;
+use crate::plugin::{Launch, PluginBuyer, PluginShop};
 
 #[derive(Clone, Default)]
 pub struct Programs {
@@ -76,7 +75,8 @@ impl Factory for Programs {
             External::Plugin(path) => {
                 // What it asks while it loads is not worth paying for.
                 let asker = Asker::alone("", path);
-                vec![Channel::role_of(path, AgentModel::new(&Session::default(), &asker, None))?]
+                let model = AgentModel::new(&Session::default(), &asker, None);
+                vec![pipe::open(path, Log::default(), model, Arc::default())?.role()]
             }
             External::Folder(path) | External::Submissions(path, _) => Manifest::read(path)?.roles(),
         })
@@ -118,7 +118,7 @@ impl Run<'_> {
         AgentModel::new(session, &asker, None)
     }
 
-    fn launch<'a>(&'a self, role: Role, path: &Path, setup: &Setup<'a>) -> Launch<'a> {
+    fn launch<'a>(&'a self, role: Role, path: &Path, setup: &Setup<'a>) -> anyhow::Result<Launch<'a>> {
         let Programs { logs, state, saw_side_effects, .. } = self.programs;
         let state_file = match state {
             StateFiles::None => None,
@@ -126,15 +126,9 @@ impl Run<'_> {
             StateFiles::In(folder) => Some(folder.join(log::file_name(role, setup.name, "state"))),
         };
         let log = Log::new(logs.as_ref().map(|logs| logs.join(log::file_name(role, setup.name, "log"))));
-        Launch {
-            role,
-            setup: *setup,
-            scenario: self.scenario,
-            log,
-            model: self.model_of(role, path, setup),
-            state_file,
-            saw_side_effects: saw_side_effects.clone(),
-        }
+        let channel = pipe::open(path, log, self.model_of(role, path, setup), saw_side_effects.clone())?;
+        let label = path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        Ok(Launch { channel, label, setup: *setup, scenario: self.scenario, state_file })
     }
 }
 
@@ -146,7 +140,7 @@ impl Outsiders for Run<'_> {
     fn shop(&mut self, external: &External, setup: &Setup) -> anyhow::Result<OutsideShop> {
         match (external, &mut self.folders) {
             (External::Plugin(path), _) => {
-                let shop = PluginShop::start(path, self.launch(Role::Shop, path, setup))?;
+                let shop = PluginShop::start(self.launch(Role::Shop, path, setup)?)?;
                 Ok(OutsideShop { shop: Box::new(shop), key: None })
             }
             (External::Folder(_), Some(folders)) => folders.seller(setup.name),
@@ -157,7 +151,7 @@ impl Outsiders for Run<'_> {
     fn buyer(&mut self, external: &External, house: Assembled, setup: &Setup) -> anyhow::Result<Box<dyn Buyer>> {
         match (external, &mut self.folders) {
             (External::Plugin(path), _) => {
-                Ok(Box::new(PluginBuyer::start(path, house, self.launch(Role::Buyer, path, setup))?))
+                Ok(Box::new(PluginBuyer::start(house, self.launch(Role::Buyer, path, setup)?)?))
             }
             // The folder shops by itself, so the house is never asked.
             (External::Folder(path), Some(folders)) => {

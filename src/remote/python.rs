@@ -10,18 +10,7 @@ use std::sync::LazyLock;
 use anyhow::Context;
 
 use crate::lang::msg;
-
-/// The host's modules, in the order in which they import one another.
-const MODULES: [(&str, &str); 8] = [
-    ("_boot", include_str!("../../python/trustmarket/_boot.py")),
-    ("_records", include_str!("../../python/trustmarket/_records.py")),
-    ("strategy", include_str!("../../python/trustmarket/strategy.py")),
-    ("_loading", include_str!("../../python/trustmarket/_loading.py")),
-    ("_memory", include_str!("../../python/trustmarket/_memory.py")),
-    ("_hooks", include_str!("../../python/trustmarket/_hooks.py")),
-    ("_wire", include_str!("../../python/trustmarket/_wire.py")),
-    ("_host", include_str!("../../python/trustmarket/_host.py")),
-];
+use crate::plugin::python::MODULES;
 
 /// Turns [`MODULES`], as JSON, into bytecode, as hex.
 const COMPILER: &str = "import json,marshal,sys;sources=json.load(sys.stdin.buffer);\

@@ -5,7 +5,7 @@ use std::ops::Range;
 use maud::{Markup, html};
 
 use super::chart::{Bar, Chart, Colour, Plot, Point};
-use super::numbers::{Unit, count, or_none};
+use super::numbers::{Unit, count, counted, or_none};
 use super::page::{figures, page, prose, run_source, stamp};
 use super::tables::{Table, markdown_text};
 use super::{Files, PAGE_FILE};
@@ -65,8 +65,8 @@ impl BatchPage {
             last if last == seeds.start => run_source(source, last, lang),
             last => tr!(lang, "{source} · seeds {}–{last}", "{source} · 시드 {}–{last}", seeds.start),
         });
-        let runs = count(batch.runs);
-        let orders = count(batch.orders);
+        let runs = lang.pick(counted(batch.runs, "run"), count(batch.runs));
+        let orders = lang.pick(counted(batch.orders, "order"), count(batch.orders));
         let signing = match batch.signing() {
             Signing::Ed25519 => tr!(lang, "Signatures: Ed25519 throughout.", "서명: 모두 Ed25519."),
             Signing::Unrepeatable => tr!(
@@ -82,7 +82,7 @@ impl BatchPage {
         };
         let size = tr!(
             lang,
-            "{runs} runs, {orders} orders. Brackets and bands are 95% intervals over seeds.",
+            "{runs}, {orders}. Brackets and bands are 95% intervals over seeds.",
             "실행 {runs}번, 주문 {orders}건. 괄호와 띠는 시드에 대한 95% 구간입니다."
         );
         let mut notes = vec![size, signing];

@@ -5,6 +5,7 @@ pub mod attack_page;
 pub mod batch_page;
 pub mod chart;
 
+pub mod compare_page;
 pub mod fit_page;
 pub mod numbers;
 pub mod own_page;

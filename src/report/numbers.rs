@@ -38,6 +38,11 @@ pub fn count(number: u64) -> String {
     digits
 }
 
+/// Such as `1 deal` or `2 deals`.
+pub fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", count(number), if number == 1 { "" } else { "s" })
+}
+
 /// With thousands marked, and never a negative zero.
 pub fn decimal(value: f64, decimals: usize) -> String {
     let digits = format!("{:.decimals$}", value.abs());

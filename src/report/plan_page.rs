@@ -6,6 +6,7 @@ use super::batch_page::{BatchPage, bar, with_interval};
 use super::chart::{Bars, PALETTE, Plot};
 use super::numbers::{Unit, decimal, or_none};
 use super::tables::{Table, round_name, round_title};
+use crate::lab::batch::Batch;
 use crate::lab::plan::{ENOUGH_CHANCE, ENOUGH_LESSONS, EXPECTED, Plan, Rehearsal, round_of};
 use crate::lang::{Lang, Phrase, tr};
 use crate::metrics::Estimate;
@@ -72,7 +73,15 @@ fn newcomer_minute(plan: &Plan) -> u32 {
         + (f64::from(schedule.minutes[round]) * schedule.newcomer_share).round() as u32
 }
 
-pub fn fill(page: &mut BatchPage, plan: &Plan) {
+pub fn page(plan: &Plan, students: usize, batch: &Batch, lang: Lang) -> BatchPage {
+    let title = tr!(lang, "A plan for {students} students", "학생 {students}명의 수업 계획");
+    let source = tr!(lang, "plan {} · {students} students", "plan {} · 학생 {students}명", plan.config.name());
+    let mut page = BatchPage::new(lang, title, &source, &plan.seeds, batch);
+    fill(&mut page, plan);
+    page
+}
+
+fn fill(page: &mut BatchPage, plan: &Plan) {
     let lang = page.lang;
     let Plan { best, scenario, .. } = plan;
     page.notes[0] = tr!(

@@ -105,6 +105,15 @@ impl ProbePage<'_> {
         table
     }
 
+    /// A page that has only its title and its stamp. It counts each case as a run of `batch`.
+    pub fn empty_page(&self, seeds: &std::ops::Range<u64>, batch: &mut crate::lab::batch::Batch) -> BatchPage {
+        let name = &self.own.label;
+        batch.runs = (self.own.cases.len() * (1 + self.other.iter().len())) as u64;
+        batch.orders = batch.runs;
+        let title = tr!(self.lang, "How {name} chooses", "{name}의 선택 시험");
+        BatchPage::new(self.lang, title, &format!("probe {name}"), seeds, batch)
+    }
+
     pub fn fill(&self, page: &mut BatchPage) {
         let lang = self.lang;
         page.findings.extend(self.all().map(|answers| self.verdict(answers)));

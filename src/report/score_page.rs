@@ -6,14 +6,19 @@ use serde_json::{Value, json};
 
 use super::batch_page::{BatchPage, signed, with_interval};
 use super::numbers::{NONE, Unit, decimal, or_none};
-use super::scoreboard::{Line, Scoreboard, too_few_seeds};
+use super::scoreboard::{Line, Scoreboard, other_names, too_few_seeds};
 use super::tables::Table;
-use crate::domain::Role;
+use crate::config::{ENTRANT, set_flags};
+use crate::domain::{Role, quoted};
 use crate::lab::advice::Advice;
-use crate::lab::arena::Ground;
+use crate::lab::arena::{Arena, Ground};
+use crate::lab::batch::Batch;
+use crate::lab::entrant::Entrant;
 use crate::lab::score::{Over, Scorecard, headline};
 use crate::lab::score_probe::Mishap;
-use crate::lang::{Phrase, tr};
+use crate::lab::scored::Scored;
+use crate::lab::sweep::label;
+use crate::lang::{Lang, Phrase, tr};
 use crate::metrics::Estimate;
 
 /// Gives the command that replays an order, from its market, its seed and its id.
@@ -30,7 +35,42 @@ pub struct Score<'a> {
     pub replay: Option<Replay<'a>>,
 }
 
-impl Score<'_> {
+/// The command that plays one order of a trial again. `typed` are the user's own `--set`s.
+pub fn replay_command(
+    arena: &Arena,
+    entrant: &Entrant,
+    typed: &[(String, String)],
+    (market, seed, order): (usize, u64, &str),
+) -> String {
+    let market = &arena.markets[market];
+    let changes = arena.changes(market, entrant.role).unwrap_or_default();
+    let changes = changes.into_iter().map(|(key, value)| (key, label(&value)));
+    let sets = set_flags(&Vec::from_iter(typed.iter().cloned().chain(changes)));
+    // Every shell reads a forward slash, on Windows too.
+    let [source, strategy] = [&market.source, &entrant.strategy].map(|path| path.replace('\\', "/"));
+    let strategy = quoted(&format!("{ENTRANT}={strategy}"));
+    format!("trustmarket explain {} {order} --seed {seed} --{} {strategy}{sets}", quoted(&source), entrant.role.name())
+}
+
+impl<'a> Score<'a> {
+    pub fn new(arena: &'a Arena, scored: &'a Scored, lang: Lang, replay: Replay<'a>) -> Self {
+        let role = scored.card.entrant.role;
+        Score {
+            board: Scoreboard { arena, role, lang, all_knowing: scored.all_knowing.as_ref() },
+            card: &scored.card,
+            rivals: &scored.rivals,
+            advice: scored.advice.as_ref(),
+            replay: scored.can_replay.then_some(replay),
+        }
+    }
+
+    /// A page that has only its title and its stamp.
+    pub fn empty_page(&self, batch: &Batch) -> BatchPage {
+        let lang = self.board.lang;
+        let name = &self.card.entrant.label;
+        let title = tr!(lang, "The score of {name}", "{name}의 점수");
+        BatchPage::new(lang, title, &format!("score {name}"), &self.board.arena.seeds, batch)
+    }
     pub fn fill(&self, page: &mut BatchPage) {
         let board = &self.board;
         let lang = board.lang;
@@ -38,6 +78,7 @@ impl Score<'_> {
         cards.extend(self.rivals);
         let details = board.detail_tables(&cards);
         cards.extend(board.all_knowing);
+        page.findings.extend(other_names(self.card, lang));
         page.findings.extend(too_few_seeds(board.arena, lang));
         page.findings.extend(board.arena.grounds().into_iter().map(|ground| self.verdict(ground)));
         page.tables.push((board.heading(), board.headline_table(&cards)));

@@ -1,6 +1,6 @@
 //! The lecture's WATCH questions, answered in sentences made from a run's numbers.
 
-use super::numbers::{count, or_none, percent};
+use super::numbers::{count, counted, or_none, percent};
 use super::tables::{Table, shop_name};
 use super::watch_beyond;
 use crate::lang::{Lang, tr};
@@ -284,15 +284,14 @@ fn newcomer(watch: &Watch, row: usize, lang: Lang) -> String {
             "{name}: {other}의 이름을 흉내 낸 곳이라 보통의 새 가게가 아닙니다"
         );
     }
-    let sale = match shop.first_customer_after.map(count) {
-        Some(deals) => tr!(
-            lang,
-            "{name} made its first sale after {deals} deals",
-            "{name}: 거래 {deals}건이 지난 뒤 처음 팔았습니다"
-        ),
+    let amount = |deals: u64| lang.pick(counted(deals, "deal"), count(deals));
+    let sale = match shop.first_customer_after.map(amount) {
+        Some(deals) => {
+            tr!(lang, "{name} made its first sale after {deals}", "{name}: 거래 {deals}건이 지난 뒤 처음 팔았습니다")
+        }
         None => {
-            let deals = count(watch.tally.deals_since_join(row));
-            tr!(lang, "{name} sold nothing in {deals} deals", "{name}: 거래 {deals}건이 지나도록 팔지 못했습니다")
+            let deals = amount(watch.tally.deals_since_join(row));
+            tr!(lang, "{name} sold nothing in {deals}", "{name}: 거래 {deals}건이 지나도록 팔지 못했습니다")
         }
     };
     match shop.first_visit_after.filter(|visit| Some(*visit) != shop.first_customer_after).map(count) {

@@ -4,12 +4,13 @@ import csv
 import json
 import os
 import re
-import shutil
+
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
+from browsers import BROWSERS, launch
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = ROOT / os.environ.get("CARGO_TARGET_DIR", "target") / "debug" / ("trustmarket" + ".exe" * (os.name == "nt"))
@@ -37,13 +38,41 @@ def tm(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
+def playwright():
+    from playwright.sync_api import expect, sync_playwright
 
-    with sync_playwright() as playwright:
-        chromium = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        yield chromium
-        chromium.close()
+    expect.set_options(timeout=60_000)
+    with sync_playwright() as started:
+        yield started
+
+
+@pytest.fixture(scope="session", params=BROWSERS)
+def browser(playwright, request):
+    launched = launch(playwright, request.param)
+    yield launched
+    launched.close()
+
+
+@pytest.fixture
+def visit(browser):
+    """Opens a page as a new visitor. The test fails if the page throws, or asks another site for anything."""
+    contexts = []
+    errors = []
+
+    def open_page(url, width=1280):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 900}, locale="en-US"))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(60_000)
+        own = re.match(r"file:|http://[^/]*", url)[0]
+        page.on("pageerror", lambda error: errors.append(error))
+        page.on("request", lambda request: request.url.startswith((own, "data:", "blob:")) or errors.append(request))
+        page.goto(url)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
 
 
 def contents(folder):

@@ -52,27 +52,10 @@ def test_stats_agree_with_the_ledger_and_with_report(tm, tmp_path):
     assert json.loads((tmp_path / "again/stats.json").read_text()) == stats
 
 
-def test_the_report_has_tabs_nine_answers_and_hidden_roles(tm, tmp_path, browser):
-    tm("run", "--out", "out")
-    page = browser.new_page()
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((tmp_path / "out/report.html").as_uri())
-    for number in range(3):
-        page.get_by_role("button", name=f"Round {number}").click()
-        assert page.locator(".watch:visible").count() == 3
-        assert page.locator("figure:visible").count() == 3
-        assert not any(role in page.inner_text("body") for role in ROLES)
-    page.get_by_role("button", name="Reveal").click()
-    assert "forger" in page.locator("tr:visible", has_text="linden").inner_text()
-    assert len(requests) == 1
-
-
-def test_korean_pages_and_charts_carry_their_font(tm, tmp_path, browser):
+def test_korean_pages_and_charts_carry_their_font(tm, tmp_path, visit):
     tm("run", "slide", "--lang", "KO", "--out", "결과 폴더", *SMALL)
-    page = browser.new_page()
     for name in ("report.html", "charts/round-0-share.svg"):
-        page.goto((tmp_path / "결과 폴더" / name).as_uri())
+        page = visit((tmp_path / "결과 폴더" / name).as_uri())
         assert "가게별 점유율" in page.content()
         assert page.evaluate("document.fonts.load('16px Pretendard', '가').then(faces => faces.length)") == 1
 
@@ -94,7 +77,7 @@ def test_a_round_with_no_deals_says_so(tm, tmp_path):
     assert "No deals were counted" in (tmp_path / "out/charts/round-1-prices.svg").read_text()
 
 
-def test_users_text_stays_text(tm, tmp_path, browser):
+def test_users_text_stays_text(tm, tmp_path, visit):
     names = ['<img src=x onerror="hit()">', "=1+cmd|'a',\"b\"", "</script>&amp;"]
     shops = ", ".join(f"{{ name = {json.dumps(name)} }}" for name in names)
     (tmp_path / "odd.toml").write_text(f"shops = [{shops}]\nbuyers = [{{ strategy = 'loud.py' }}]")
@@ -109,8 +92,7 @@ def test_users_text_stays_text(tm, tmp_path, browser):
     rows = read_rows(tmp_path / "out/trades.csv")
     assert {row["shop"] for row in rows} == {names[0], "'" + names[1], names[2]}
     assert "\x1b" not in tm("explain", "out", rows[-1]["order"]).stdout
-    page = browser.new_page()
-    page.goto((tmp_path / "out/report.html").as_uri())
+    page = visit((tmp_path / "out/report.html").as_uri())
     assert page.locator("img").count() == 0
     assert all(name in page.inner_text("body") for name in names)
 

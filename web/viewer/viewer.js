@@ -17,8 +17,8 @@ const SHOPS_TAB = "shops";
 const CLOSED_SHOP = { shop: null, reviews: null, receipts: null };
 
 export class Viewer {
-  /** The tab of the round that is being played, which shows unless the address names another. */
-  liveTab = "";
+  /** The tab that shows unless the address names another. On a live page, it is the round being played. */
+  defaultTab = "";
   /** @type {Update["tabs"]} */
   #tabs = [];
   /**
@@ -48,7 +48,7 @@ export class Viewer {
 
   get tab() {
     const shown = this.#tabs.find(({ id }) => id === address.get("tab"));
-    return shown?.id ?? (this.liveTab || this.#tabs[0]?.id) ?? "";
+    return shown?.id ?? (this.defaultTab || this.#tabs[0]?.id) ?? "";
   }
 
   /** The tabs whose parts are on the screen. */
@@ -132,7 +132,7 @@ export class Viewer {
       const isPressed = String(id === this.tab && !query);
       return element(
         "button",
-        { "data-tab": id, "aria-pressed": isPressed, class: id === this.liveTab && "live" },
+        { "data-tab": id, "aria-pressed": isPressed, class: id === this.defaultTab && "default" },
         label,
       );
     });
@@ -207,7 +207,7 @@ export class Viewer {
       address.set({ [key]: button.ariaPressed === "true" ? null : 1 }, { isStep: true });
     };
     // Whoever picks the live round follows it into the next.
-    if (tab) this.#turnTo({ tab: tab === this.liveTab ? null : tab });
+    if (tab) this.#turnTo({ tab: tab === this.defaultTab ? null : tab });
     else if (search) this.#turnTo({ q: search });
     else if (page && button.ariaDisabled !== "true") address.set({ [page]: from ?? null });
     else if (button.matches(".reveal")) toggle("roles");

@@ -16,6 +16,9 @@ use crate::haggle::{Act, Haggle, Listing, Played, Reply, Scene, Shop, Ware};
 use crate::market::{Effect, Entry, Event, Market};
 use crate::metrics::Estimate;
 
+/// Of each kind, unless more are asked for.
+pub const CASES_EACH: u16 = 12;
+
 /// The shops' reviews are posted in the first tick, and the buyer comes for the second.
 const MARKET: &str = r#"
 rounds = [{ rules = "open", orders = 0 }, { rules = "reviews", orders = 2 }]

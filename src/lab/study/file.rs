@@ -42,10 +42,22 @@ pub struct StudyFile {
     pub depends: Vec<Depends>,
     /// The short form of one `depends`.
     pub sensitivity: Option<Sensitivity>,
+    /// The controls on its page in the workbench.
+    #[serde(default)]
+    pub what_if: Vec<WhatIf>,
     /// The arm for which to name the most typical seed.
     pub typical_seed: Option<String>,
     /// The hash that the criteria had when they were frozen.
     pub criteria_sha256: Option<String>,
+}
+
+/// A key of the scenario, and the values that a reader can try in place of the study's own.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WhatIf {
+    pub label: Wording,
+    pub key: String,
+    pub values: Vec<Value>,
 }
 
 /// What stands under the question.

@@ -1,11 +1,11 @@
 //! Plays a study's cells.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use super::best::Picks;
 use super::cells::{Cell, steps_of};
-use super::file::{ChartKind, Depends};
+use super::file::{ChartKind, Depends, StudyFile};
 use super::findings::{Findings, Retried};
 use super::plan::{Place, Study};
 use super::probe::{Run, StudyProbe};
@@ -28,7 +28,35 @@ impl Study {
     }
 
     pub fn play_once(&self, batch: &mut Batch) -> anyhow::Result<Findings<'_>> {
-        let mut findings = self.play_cells(batch, 0..self.cells.len(), &[], &Picks::new())?;
+        self.play_with_timelines(batch, 0..self.cells.len())
+    }
+
+    /// Keeps only the headline claims and the chart for the slide.
+    pub fn narrow_to_answer(&mut self) {
+        let StudyFile { answer: Some(answer), claims, charts, .. } = &mut self.file else { return };
+        claims.retain(|claim| answer.given.contains_key(&claim.id));
+        charts.retain(|chart| chart.name == answer.chart);
+    }
+
+    /// Only the cells that its claims, its controls and its charts are about.
+    pub fn play_needed(&self, batch: &mut Batch) -> anyhow::Result<Findings<'_>> {
+        let file = &self.file;
+        let mut cells = BTreeSet::from_iter(self.cells_in(&file.claims));
+        let placebos = file.claims.iter().flat_map(|claim| self.placebo_places(claim)).flatten();
+        cells.extend(placebos.flat_map(|(own, minus)| [Some(own), minus]).flatten().map(|place| place.cell));
+        let charted = file.charts.iter().flat_map(|chart| &chart.arms);
+        for arm in file.controls.iter().map(|control| &control.arm).chain(charted) {
+            cells.extend(self.cells_of(arm)?);
+        }
+        self.play_with_timelines(batch, cells.into_iter())
+    }
+
+    fn play_with_timelines(
+        &self,
+        batch: &mut Batch,
+        cells: impl Iterator<Item = usize>,
+    ) -> anyhow::Result<Findings<'_>> {
+        let mut findings = self.play_cells(batch, cells, &[], &Picks::new())?;
         for chart in self.file.charts.iter().filter(|chart| chart.kind == ChartKind::Timeline) {
             let place = Place::new(self.measure(&chart.measures[0])?, self.cells_of(&chart.arms[0])?[0]);
             let shop = self.measure_at(place.measure).shop.as_deref().unwrap_or_default();

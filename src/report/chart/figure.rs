@@ -24,7 +24,11 @@ impl Chart {
         };
         html! {
             figure data-chart=(self.name) {
-                figcaption { b { (title) } " " (printable(&self.subtitle)) }
+                figcaption {
+                    // Only the workbench shows these. Elsewhere the files lie beside the page.
+                    span.save { button data-save="png" { "PNG" } " " button data-save="svg" { "SVG" } }
+                    b { (title) } " " (printable(&self.subtitle))
+                }
                 div role="img" aria-label=(title) {
                     (self.plot.svg("wide", WIDE, wide_height))
                     (self.plot.svg("narrow", NARROW, narrow_height))

@@ -175,10 +175,7 @@ impl Scatter {
         let frame =
             Frame::draw(canvas, area, (x, x.ticks(Unit::Number)), (y, Unit::Number), [&self.x_title, &self.y_title]);
         canvas.dashed(frame.at(0.0, 0.0), frame.at(x.high.min(y.high), x.high.min(y.high)), FAINT_INK);
-        for (dot, point) in dots().filter(|(dot, _)| dot.label.is_none()) {
-            canvas.shop = dot.shop;
-            canvas.dot(frame.at(point.x, point.y), 7, dot.colour);
-        }
+
         let around = |(x, y): Pixel| Area { left: x - 10, top: y - 10, right: x + 10, bottom: y + 10 };
         let mut taken: Vec<Area> = dots()
             .filter(|(dot, _)| dot.label.is_some())
@@ -189,7 +186,7 @@ impl Scatter {
             let (x, y) = frame.at(point.x, point.y);
             let width = width_of(&label, LABEL_SIZE);
             canvas.shop = dot.shop;
-            canvas.dot((x, y), 10, dot.colour);
+
             // Dots crowd along the dashes, so names go level with their dots, or below.
             let left = if x + 18 + width > area.right { (x - 18 - width).max(area.left) } else { x + 18 };
             let place = |rise: i32| Area { left, right: left + width, top: y - rise - 14, bottom: y - rise + 14 };
@@ -211,6 +208,10 @@ impl Scatter {
                 canvas.text(label, (left, free.centre().1), LABEL_SIZE, INK, Align::Left);
                 taken.push(free);
             }
+        }
+        for (dot, point) in dots().rev() {
+            canvas.shop = dot.shop;
+            canvas.dot(frame.at(point.x, point.y), if dot.label.is_some() { 10 } else { 7 }, dot.colour);
         }
     }
 }

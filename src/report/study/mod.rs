@@ -10,3 +10,4 @@ mod words;
 
 pub use page::StudyPage;
 pub use verdict::VERDICT_FILE;
+pub use what_if::short_page;

@@ -136,12 +136,11 @@ impl<'a> StudyPage<'a> {
             ));
         }
         if let Some((seed, arm)) = findings.typical_seed().zip(study.file.typical_seed.as_ref()) {
-            let sets = self.typed.iter().map(|(key, value)| format!(" --set {}", quoted(&format!("{key}={value}"))));
             let command = format!(
                 "trustmarket run {} --arm {} --seed {seed}{}",
                 quoted(source),
                 quoted(arm),
-                String::from_iter(sets)
+                crate::config::set_flags(self.typed)
             );
             notes.push(tr!(
                 lang,

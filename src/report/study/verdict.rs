@@ -68,6 +68,7 @@ impl StudyPage<'_> {
             "set": self.typed,
             "question": findings.study.file.question.to_string(),
             "answer": english.answer(),
+            "answer_ko": Words { findings, lang: Lang::Ko }.answer(),
             "answer_as_written": findings.bears_out_answer(),
             "chart": findings.study.file.answer.as_ref().map(|answer| &answer.chart),
             "claims": findings.verdicts().map(|(claim, judged)| english.claim_json(claim, &judged)).collect::<Value>(),

@@ -3,13 +3,30 @@
 use serde_json::{Value, json};
 
 use super::words::{Words, verdict_word};
+use crate::lab::batch::Batch;
 use crate::lab::study::file::{ChartFile, Claim};
 use crate::lab::study::{Findings, Judged};
 use crate::lab::sweep::label;
-use crate::lang::tr;
+use crate::lang::{Lang, tr};
 use crate::metrics::Estimate;
+use crate::report::batch_page::BatchPage;
 use crate::report::chart::Plot;
 use crate::report::tables::Table;
+
+/// The charts and the claims of a study, played once. With a `default`, `findings` are a what-if beside it.
+pub fn short_page(findings: &Findings, default: Option<&Findings>, batch: &Batch, lang: Lang) -> BatchPage {
+    let words = Words { findings, lang };
+    let study = findings.study;
+    let title = default.map_or_else(String::new, |_| words.what_if_label());
+    let mut page = BatchPage::new(lang, title, &format!("study {}", study.name), &study.seeds, batch);
+    for chart in &study.file.charts {
+        let (plot, subtitle) =
+            default.map_or_else(|| words.plot(chart), |default| words.beside_default(chart, default));
+        page.chart(&chart.name, lang.show(&chart.title), subtitle, plot);
+    }
+    page.tables.push(default.map_or_else(|| words.verdicts(), |default| words.what_if_table(default)));
+    page
+}
 
 impl Words<'_> {
     /// Such as `What if buyers.class.count=4`.

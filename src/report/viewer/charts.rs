@@ -205,7 +205,7 @@ impl<'a> ClassCharts<'a> {
             let mean = decimal(prices.mean(), 1);
             let [low, high] = [0.25, 0.75].map(|share| prices.quantile(share));
             let notes = vec![
-                tr!(lang, "{n} deals, mean {mean}", "{n}건, 평균 {mean}"),
+                tr!(lang, "{n} sold, mean {mean}", "{n}건, 평균 {mean}"),
                 tr!(
                     lang,
                     "middle half {low}–{high}, spread {}",

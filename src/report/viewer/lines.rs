@@ -47,10 +47,15 @@ fn receipt(checks: &Checks, is_counted: bool, lang: Lang) -> Meaning {
         Ok(check) => (lang.show(check.meaning()[usize::from(!passed)]), passed),
         Err(_) => (printable(name), passed),
     };
+    let signatures = [Check::SigSellerOk, Check::SigBuyerOk].map(Check::name);
+    let only_lacks_signatures = checks.iter().all(|(name, passed)| passed || signatures.contains(&name));
     let checks = Vec::from_iter(checks.iter().map(worded));
     let failure = checks.iter().find(|(_, passed)| !passed).map(|(why, _)| why);
     let says = match (is_counted, failure) {
         (true, None) => tr!(lang, "Counted, and verified", "인정됨, 검증 통과"),
+        (true, Some(_)) if only_lacks_signatures => {
+            tr!(lang, "Counted: this round needs no signatures", "인정됨: 이 라운드에는 서명이 필요 없습니다")
+        }
         (true, Some(why)) => tr!(lang, "Counted, though {why}", "인정됨. 다만 {why}"),
         (false, Some(why)) => tr!(lang, "Not counted: {why}", "인정 안 됨: {why}"),
         (false, None) => tr!(lang, "Not counted", "인정 안 됨"),

@@ -8,6 +8,7 @@ use crate::config::{ShopGroup, ShopSource};
 use crate::domain::printable;
 use crate::lang::{Lang, tr};
 use crate::metrics::Tally;
+use crate::report::page::prose;
 use crate::report::tables::{shop_button, shop_name};
 
 /// A role that more shops play than this is the crowd, and its shops are not named one by one.
@@ -67,8 +68,14 @@ impl ShopRole {
     }
 
     pub fn without_lab_2(self, lang: Lang) -> Self {
-        let label = tr!(lang, "{}, missed Lab 2", "{}, 실습 2 미완료", self.label);
-        let about = tr!(lang, "never learnt to sign its receipts", "영수증 서명을 구현하지 못했습니다");
+        let about = tr!(
+            lang,
+            "{}, but could not sign when signing began. It may catch up",
+            "{}. 서명이 필요해졌을 때 아직 구현하지 못했고, 뒤늦게 따라잡기도 합니다",
+            self.label
+        );
+        let label = tr!(lang, "missed Lab 2", "실습 2 미완료");
+        let label = if self.cheats { format!("{}, {label}", self.label) } else { label };
         ShopRole { label, about, ..self }
     }
 
@@ -95,7 +102,7 @@ pub(super) fn explained(roles: &[ShopRole], tally: &Tally, lang: Lang) -> Markup
             dd {
                 @for row in rows.iter().take(FEW) { (shop_button(*row, &shop_name(tally, *row, lang))) " " }
                 @if rows.len() > FEW { (tr!(lang, "and {} more ", "외 {}곳 ", rows.len() - FEW)) }
-                span.faint { (crate::report::page::prose(&role.about)) }
+                span.faint { "· " (prose(&role.about)) }
             }
         } }
     } }

@@ -37,12 +37,12 @@ pub struct Asked {
 
 #[derive(Serialize)]
 struct Reply {
-    #[serde(flatten)]
-    update: Update,
-    round: usize,
-    instructor: bool,
     drawn: u64,
     after: u64,
+    round: usize,
+    instructor: bool,
+    #[serde(flatten)]
+    update: Update,
 }
 
 /// How the market stood when the current drawings were begun.

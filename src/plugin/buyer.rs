@@ -1,6 +1,4 @@
-//! A buyer in another process.
-
-use std::path::Path;
+//! A buyer that speaks the protocol.
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -8,7 +6,7 @@ use serde_json::{Value, json};
 use super::channel::{Begun, Channel, Launch, PluginReply};
 use super::wire::{HaggleView, ListSent, OFFERED, ShopChange, Shown, whole_price};
 use crate::agents::buyers::Assembled;
-use crate::domain::{Order, Price, Stars, Text, clipped, limits};
+use crate::domain::{Order, Price, Role, Stars, Text, clipped, limits};
 use crate::haggle::{Buyer, BuyerCall, Choice, Fault, Haggle, Listing, Move, Outcome, Played, Rating};
 use crate::lang::msg;
 
@@ -57,9 +55,9 @@ struct OutcomeView {
 }
 
 impl PluginBuyer {
-    pub fn start(path: &Path, house: Assembled, launch: Launch) -> anyhow::Result<Self> {
+    pub fn start(house: Assembled, launch: Launch) -> anyhow::Result<Self> {
         let shown = if launch.scenario.class_protocol { Shown::ClassList } else { Shown::All };
-        let (channel, _) = Channel::start(path, launch)?;
+        let (channel, _) = launch.start(Role::Buyer)?;
         Ok(PluginBuyer { channel, house, shown, order: Text::default(), sent: ListSent::default(), begun: None })
     }
 

@@ -1,16 +1,14 @@
-//! A shop in another process.
-
-use std::path::Path;
+//! A shop that speaks the protocol.
 
 use anyhow::ensure;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
+use super::acts::{MarketSent, MarketView, read_acts};
 use super::channel::{Begun, Channel, Launch, PluginReply};
-use super::plugin_acts::{MarketSent, MarketView, read_acts};
 use super::wire::{ASKED, BILLED, HaggleView, ShopSent, Shown, short_text, whole_price};
 use crate::agents::shops::HOUSE_SHOP;
-use crate::domain::{Price, ShopId, Text, limits};
+use crate::domain::{Price, Role, ShopId, Text, limits};
 use crate::haggle::{Act, Bill, Fault, Haggle, Listing, Played, Reply, Sale, Scene, Shop, ShopCall, Ware};
 use crate::lang::msg;
 
@@ -66,9 +64,9 @@ struct BillView {
 }
 
 impl PluginShop {
-    pub fn start(path: &Path, launch: Launch) -> anyhow::Result<Self> {
+    pub fn start(launch: Launch) -> anyhow::Result<Self> {
         let house = (HOUSE_SHOP.spec.build)(&launch.setup);
-        let (channel, reply) = Channel::start(path, launch)?;
+        let (channel, reply) = launch.start(Role::Shop)?;
         let most = limits::SYBILS;
         ensure!(
             reply.sybils <= most,
@@ -188,14 +186,14 @@ impl Shop for PluginShop {
     }
 
     fn learn(&mut self, sale: &Sale) {
-        if !self.channel.methods.is_empty() {
+        if self.channel.answers_any() {
             self.news.visits.push((sale.ware.name.clone(), sale.paid, sale.round));
         }
     }
 
     fn upkeep(&mut self, me: &Listing, scene: &Scene, acts: &mut Vec<Act>) {
         self.house.upkeep(me, scene, acts);
-        if self.channel.methods.is_empty() {
+        if !self.channel.answers_any() {
             return;
         }
         if self.sent.0 != me.id {
