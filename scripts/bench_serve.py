@@ -139,7 +139,14 @@ def lengthen(ledger: Path, entries: list[Any]) -> None:
 
 async def look(port: int) -> None:
     viewer = await Agent("viewer").connect(port)
-    for path in ("/", "/dashboard/update", "/api/stats", "/api/board", "/api/trades", f"/api/ledger?after={ENTRIES // 2}"):
+    for path in (
+        "/",
+        "/dashboard/update",
+        "/api/stats",
+        "/api/board",
+        "/api/trades",
+        f"/api/ledger?after={ENTRIES // 2}",
+    ):
         await viewer.call(f"GET {path}")
 
 

@@ -5,6 +5,7 @@ import contextlib
 import functools
 import hashlib
 import json
+import lzma
 import shutil
 import sys
 from http.server import ThreadingHTTPServer
@@ -65,7 +66,9 @@ def build() -> None:
     facts = {"answers": answers(), "python": python, "pythonFiles": PYODIDE_FILES}
     (ENGINE / "facts.json").write_text(json.dumps(facts), encoding="utf-8")
     npm("run", "--silent", "bundle")
-    shutil.copy(ENGINE / "trustmarket_bg.wasm", SITE / "app/engine.wasm")
+    # A web server's gzip, where there is one, leaves it a third larger.
+    packed = lzma.compress((ENGINE / "trustmarket_bg.wasm").read_bytes(), check=lzma.CHECK_CRC32)
+    (SITE / "app/engine.wasm.xz").write_bytes(packed)
     app = name_by_contents(SITE / "app")
     fill_in("index.html", app=app)
     fill_in("offline.js", app=app, python=python, files=" ".join(sorted(file.name for file in (SITE / app).iterdir())))

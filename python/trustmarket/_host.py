@@ -38,6 +38,7 @@ if TYPE_CHECKING:
 
         def write(self, line: str) -> None: ...
 
+
 TEXT_CHARS = 400
 NO_DETAILS = [None] * 4
 # Makes a named tuple from all its fields, in half the time that its own constructor takes.

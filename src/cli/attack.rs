@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::Finding;
 use super::flags::Output;
-use super::trial::{Playing, add_seeds, settings};
+use super::trial::{Playing, add_seeds, is_slow, settings};
 use crate::config::Config;
 use crate::domain::Role;
 use crate::lab::arena::{Arena, TrialMarket};
@@ -47,7 +47,7 @@ pub fn run(Args { strategy, playing, output }: Args) -> anyhow::Result<Finding> 
         // A search goes on until it finds nothing worse.
         live.announce(None);
     }
-    let seeds = if entrant.is_folder || programs.session.has_real_model() { FEWEST_SEEDS } else { SEEDS };
+    let seeds = if is_slow(entrant, &programs.session) { FEWEST_SEEDS } else { SEEDS };
     let stock = playing.arena(&entrants, Arena::attack_names(), seeds, &programs.session)?;
     let is_plainest = |market: &&TrialMarket| market.source == PLAINEST;
     let base: &Config = &stock.markets.iter().find(is_plainest).expect("it is a stock attack").config;

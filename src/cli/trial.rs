@@ -59,7 +59,7 @@ fn is_paid(entrants: &[Entrant], session: &Session) -> bool {
 }
 
 /// A folder, or a strategy whose prompts are paid for.
-fn is_slow(entrant: &Entrant, session: &Session) -> bool {
+pub fn is_slow(entrant: &Entrant, session: &Session) -> bool {
     entrant.is_folder || is_paid(std::slice::from_ref(entrant), session)
 }
 

@@ -30,7 +30,9 @@ def test_a_shop_gets_its_price_cut_with_share_and_prices_on_both_sides(tm, tmp_p
     (tmp_path / "cutter.py").write_text(CUTTER)
     tm("run", "slide", "--shop", "cutter.py", "--set", "rounds.0.orders=2000", "--out", "out")
     results = results_in(tmp_path / "out")
-    counted = [entry for entry in results if entry["data"]["receipt"] and (entry["round"] < 2 or entry["data"]["verified"])]
+    counted = [
+        entry for entry in results if entry["data"]["receipt"] and (entry["round"] < 2 or entry["data"]["verified"])
+    ]
     sales = [entry for entry in counted if entry["data"]["receipt"]["shop"] == "cutter"]
     cut = next(entry for entry in sales if entry["data"]["receipt"]["price"] in (100, 180, 260))
 
@@ -59,7 +61,8 @@ def test_a_class_agent_gets_it_from_its_own_memory(tm, tmp_path):
     with shop(tmp_path, "overcharger") as cheat:
         (tmp_path / "shops.json").write_text(json.dumps([{"name": "rowan", "url": cheat, "reviews": []}]))
         for number in range(2):
-            order = ["--order", f"o-{number}", "--item", "lamp", "--budget", 300]
+            (tmp_path / "order.json").write_text(json.dumps({"order": f"o-{number}", "round": 1}))
+            order = ["--order", "order.json", "--item", "lamp", "--budget", 300]
             assert result_of(tm("buy", "house", "--shops", "shops.json", *order))["shop"] == cheat
     report = summary(tm, "report", ".", "--me", "anyone")
     (rowan,) = rows_of(report, BUYER)

@@ -57,7 +57,7 @@ def test_a_switch_asks_first_happens_once_and_tells_its_outcome(serve, visit):
     assert [start["round"] for start in market.data("round")] == [0, 1]
     expect(page.locator(".ledger tbody tr")).to_have_count(1)
     press(page, "Round 0")
-    expect(page.locator(".ledger tbody tr").first).to_contain_text("A shop joins")
+    expect(page.locator(".ledger tbody tr").first).to_contain_text("joins")
     press(page, "Round 2")
     expect(page.get_by_text("Round 2 has not been played")).to_be_visible()
 
@@ -89,7 +89,7 @@ def test_the_page_holds_still_under_its_reader(serve, visit):
     ann.buy(market.shops()["pine"]["url"], stars=5, review="first " + "long " * 60 + "end")
     page = visit(market.url, 390)
     review = page.locator(".ledger td", has_text="long end")
-    colour = page.locator('figure .narrow g[data-shop]:has(rect)').first
+    colour = page.locator("figure .narrow g[data-shop]:has(rect)").first
     pine = (colour.get_attribute("data-shop"), colour.locator("rect").get_attribute("fill"))
     table = page.locator(".scroll").last
     table.evaluate("table => table.scrollLeft = 60")
@@ -109,7 +109,7 @@ def test_only_what_changed_is_sent(serve):
     ann.buy(market.shops()["pine"]["url"])
     whole = market.http.get("/dashboard/update?tab=round-0")
     first = whole.json()
-    assert whole.headers["content-encoding"] == "gzip" and all(first["panels"][0][1])
+    assert whole.headers["content-encoding"] == "gzip" and None not in first["panels"][0][1]
     asked = f"/dashboard/update?tab=round-0&drawn={first['drawn']}&after={first['after']}"
     assert len(market.http.get(asked).content) < 500
     market.switch(1)

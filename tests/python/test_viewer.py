@@ -88,7 +88,9 @@ def test_a_shop_lights_up_everywhere_and_opens(made, visit):
         expect(figure.locator(f'.wide g[data-shop]:not([data-shop="{row}"])').first).to_have_css("opacity", "0.25")
 
     page.locator("figure:visible .wide text", has_text="rowan").first.click()
-    receipts = [entry for entry in ledger_of(made / "class") if (entry["data"].get("receipt") or {}).get("shop") == "rowan"]
+    receipts = [
+        entry for entry in ledger_of(made / "class") if (entry["data"].get("receipt") or {}).get("shop") == "rowan"
+    ]
     expect(page.locator("dialog .pager").last).to_contain_text(f"/ {len(receipts)}")
     newest = page.locator("dialog table").last.locator("tbody tr").first
     expect(newest).to_contain_text(str(receipts[-1]["seq"]))
@@ -135,7 +137,7 @@ def test_a_round_plays_and_its_answers_can_be_hidden(made, visit):
     expect(share).not_to_have_text(f"{leader['share']:.1%}")
     assert "laurel joins" not in player.inner_text()
     press(page, "Play")
-    expect(player.locator("li:visible", has_text="laurel joins")).to_be_visible()
+    expect(player.locator("li:visible", has_text=re.compile("laurel.*joins"))).to_be_visible()
 
 
 def test_the_counters_add_up(made, visit):
@@ -159,7 +161,7 @@ def test_a_korean_report_has_no_english_of_its_own(made, visit):
     for tab in ["라운드 0", "라운드 1", "라운드 2", "라운드 비교"]:
         press(page, tab)
         # A role has its config name in brackets.
-        text = re.sub(r"\([a-z-]+\)", "", page.inner_text("body"))
+        text = re.sub(r"\([a-z-]+[)…]", "", page.inner_text("body"))
         assert set(re.findall(r"[A-Za-z]{2,}", text)) - allowed <= {"MARKET", "NOTICE", "joins"}
 
 

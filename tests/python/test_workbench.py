@@ -145,6 +145,7 @@ def test_a_pinned_market_shows_the_change_and_whether_it_is_luck(site, visit, tm
 
 def test_a_plan_can_be_cancelled_and_then_used(site, visit):
     page = visit(site)
+    expect(page.get_by_label("Seed")).to_be_visible()
     page.get_by_text("Plan a class").click()
     press(page, "Plan")
     expect(page.locator("progress[value]")).to_be_visible()

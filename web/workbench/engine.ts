@@ -1,5 +1,7 @@
 // Hands jobs to workers, shows how far they are, and ends one that is cancelled or hangs.
 
+import { XzReadableStream } from "xz-decompress";
+
 import { element } from "../viewer/dom.js";
 import type { Files, FromWorker, Jobs, Sources, ToWorker } from "./jobs.js";
 import { lang, t } from "./language.js";
@@ -9,7 +11,13 @@ const HANG_SECONDS = 10;
 /** A job that is done sooner shows no bar. */
 const QUIET_MILLIS = 400;
 
-const compiled = WebAssembly.compileStreaming(fetch(new URL("engine.wasm", import.meta.url)));
+async function compileEngine() {
+  const { ok, body, url } = await fetch(new URL("engine.wasm.xz", import.meta.url));
+  if (!ok || !body) throw new Error(t(`Cannot load ${url}`, `불러올 수 없습니다: ${url}`));
+  return WebAssembly.compile(await new Response(new XzReadableStream(body)).arrayBuffer());
+}
+
+const compiled = compileEngine();
 
 export const progressBars = element("div", { class: "progress", role: "status" });
 

@@ -11,8 +11,7 @@ use crate::domain::printable;
 
 pub const WIDTH: i32 = 1600;
 pub const HEIGHT: i32 = 900;
-/// On a phone 390 px wide, text of this size comes out at over 11 px.
-const SMALLEST_ON_A_PHONE: i32 = 28;
+
 
 /// `0xRRGGBB`.
 pub type Colour = u32;
@@ -88,6 +87,9 @@ pub struct Canvas {
     pub(super) shop: Option<usize>,
     #[serde(skip)]
     pub(super) is_for_phone: bool,
+    /// No text shrinks below this.
+    #[serde(skip)]
+    pub(super) smallest: i32,
 }
 
 impl Canvas {
@@ -123,7 +125,7 @@ impl Canvas {
 
     /// Left-aligned text that shrinks, by up to a third, before it is cut.
     pub fn shrunk_text(&mut self, text: &str, at: Pixel, size: i32, width: i32, colour: Colour) {
-        let smallest = if self.is_for_phone { SMALLEST_ON_A_PHONE.min(size) } else { size * 2 / 3 };
+        let smallest = self.smallest.clamp(size * 2 / 3, size);
         let size = (size * (width - 8) / width_of(text, size).max(1)).clamp(smallest, size);
         self.text(fitted(text, size, width), at, size, colour, Align::Left);
     }

@@ -11,6 +11,9 @@ use crate::domain::printable;
 const WIDE: i32 = 1500;
 const WIDE_HEIGHT: i32 = 680;
 const NARROW: i32 = 690;
+/// Text of these sizes comes out at over 11 px on a phone 390 px wide, and on a laptop.
+const SMALLEST_NARROW: i32 = 28;
+const SMALLEST_WIDE: i32 = 22;
 const MARGIN: i32 = 16;
 
 impl Chart {
@@ -42,6 +45,7 @@ impl Plot {
     fn svg(&self, class: &str, width: i32, height: i32) -> Markup {
         let mut canvas = Canvas::default();
         canvas.is_for_phone = width == NARROW;
+        canvas.smallest = if canvas.is_for_phone { SMALLEST_NARROW } else { SMALLEST_WIDE };
         self.draw(&mut canvas, Area { left: MARGIN, top: MARGIN, right: width - MARGIN, bottom: MARGIN + height });
         html! {
             svg class=(class) viewBox={ "0 0 " (width) " " (height + 2 * MARGIN) } {
