@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 
-from test import ROOT
+from tools import ROOT
 
 OUT = ROOT / "results/fit"
 # A class plays Round 2 for about as long as the others. The real one was then left running for days.

@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 
-from test import ROOT, run
+from tools import ROOT, run
 
 WORK = ROOT / "target/fuzz"
 PROSE = ["lamp: asking 130.", "95원은 어렵고 118원에 드릴게요. 3번 남음", "1,200.50 (was 1,300) [MARKET NOTICE: 5]"]

@@ -15,7 +15,6 @@ from gallery import DISCUSSION, GALLERY
 from static_files import SITE, Handler
 from tools import ROOT, WASM, WEB, cargo_for_browser, npm, run, wasm_bindgen
 
-
 ENGINE = ROOT / "target/wasm/engine"
 PYODIDE = WEB / "node_modules/pyodide"
 PYODIDE_FILES = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "python_stdlib.zip", "pyodide-lock.json"]

@@ -33,8 +33,8 @@ impl Check {
         self.into()
     }
 
-    /// What it means to pass it, and to fail it.
-    pub fn meaning(self) -> [Phrase; 2] {
+    /// What it means to have passed it, or not.
+    pub fn meaning(self, passed: bool) -> Phrase {
         let (passes, fails) = match self {
             Check::OrderIssuedToBuyer => (
                 Phrase("the order is this buyer's", "이 구매자가 받은 주문입니다"),
@@ -89,7 +89,7 @@ impl Check {
                 Phrase("the shop did not sign who bought for whom", "귀속 기록에 가게의 서명이 없습니다"),
             ),
         };
-        [passes, fails]
+        if passed { passes } else { fails }
     }
 }
 

@@ -1,7 +1,7 @@
 //! A changed market beside the one that was pinned.
 
 use super::batch_page::{BatchPage, bar, signed, with_interval};
-use super::chart::{Bars, GREY, PALETTE, Plot};
+use super::chart::{Bars, GREY, Lines, PALETTE, Plot, Series};
 use super::numbers::Unit;
 use super::tables::{Table, round_name};
 use crate::lab::batch::FEWEST_SEEDS;
@@ -21,9 +21,22 @@ pub struct Comparison {
 fn label(measure: Measure, lang: Lang) -> String {
     match measure {
         Measure::Share => tr!(lang, "The cheats' share", "속이는 가게의 점유율"),
-        Measure::Loss | Measure::Surplus => tr!(lang, "{}, per order", "주문당 {}", measure.label()),
+        Measure::Loss => tr!(lang, "{}, per order", "주문당 {}", measure.label()),
         _ => lang.show(measure.label()),
     }
+}
+
+/// Gives a shop that both plots name the same colour in both. The shops' rows mean other shops in each, and go.
+fn alike([mut pinned, mut now]: [Lines; 2]) -> [Plot; 2] {
+    let colour_before =
+        |series: &Series| pinned.series.iter().find(|before| before.label == series.label).map(|before| before.colour);
+    let taken = Vec::from_iter(now.series.iter().filter_map(colour_before));
+    let mut free = PALETTE.into_iter().filter(|colour| !taken.contains(colour));
+    for series in now.series.iter_mut().filter(|series| series.label.is_some()) {
+        series.colour = colour_before(series).or_else(|| free.next()).unwrap_or(GREY);
+    }
+    pinned.series.iter_mut().chain(&mut now.series).for_each(|series| series.shop = None);
+    [pinned, now].map(Plot::Lines)
 }
 
 impl Comparison {
@@ -42,7 +55,7 @@ impl Comparison {
     }
 
     /// `shares` are the two markets' own charts of who rose and who fell.
-    pub fn fill(&self, page: &mut BatchPage, shares: [Plot; 2]) {
+    pub fn fill(&self, page: &mut BatchPage, shares: [Lines; 2]) {
         let lang = page.lang;
         let names = [tr!(lang, "Pinned", "고정한 것"), tr!(lang, "Now", "지금")];
         let rounds = 0..self.pinned.rounds().min(self.now.rounds());
@@ -82,7 +95,7 @@ impl Comparison {
             "Share of each round's counted deals, on one seed",
             "시드 하나에서, 라운드마다 인정된 거래의 점유율"
         );
-        page.chart("both", title, subtitle, Plot::panels_on_one_scale(names.clone().into_iter().zip(shares)));
+        page.chart("both", title, subtitle, Plot::panels_on_one_scale(names.clone().into_iter().zip(alike(shares))));
 
         let header =
             tr!(lang, "Figure|Round|{}|{}|Change|Is it luck?", "지표|라운드|{}|{}|변화|운인가", names[0], names[1]);

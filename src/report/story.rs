@@ -8,7 +8,7 @@ use super::trace::Trace;
 use crate::domain::{Order, ShopId, Text, printable};
 use crate::engine::Ending;
 use crate::lang::{Lang, tr};
-use crate::market::{Effect, Entry, Event, LISTED_REVIEWS, Market, Reputation, Rules, ShopRecord, Verdict};
+use crate::market::{Check, Effect, Entry, Event, LISTED_REVIEWS, Market, Reputation, Rules, ShopRecord, Verdict};
 use crate::model::Exchange;
 
 /// A shop as the order's buyer saw it.
@@ -228,9 +228,15 @@ fn judgement(seq: u64, verdict: &Verdict, effect: Effect, lang: Lang) -> String 
             receipt.price
         ),
     }];
-    lines.extend(
-        verdict.checks.iter().map(|(name, passed)| format!("  {} {name}", if passed { "pass" } else { "FAIL" })),
-    );
+    for (name, passed) in verdict.checks.iter() {
+        let meaning = name.parse::<Check>().map(|check| format!(": {}", lang.show(check.meaning(passed))));
+        lines.push(format!(
+            "  {} {}{}",
+            if passed { "pass" } else { "FAIL" },
+            printable(name),
+            meaning.unwrap_or_default()
+        ));
+    }
     let yes = |holds: bool| if holds { tr!(lang, "yes", "예") } else { tr!(lang, "no", "아니요") };
     lines.push(tr!(
         lang,

@@ -10,7 +10,7 @@ use crate::agents::shops::SHOPS;
 use crate::config::{Config, DEFAULT_ORDERS, Document};
 use crate::domain::{Role, printable};
 use crate::lab::sweep::label;
-use crate::lang::{Lang, tr};
+use crate::lang::{Lang, Phrase, tr};
 use crate::market::{RULE_SETS, Rules};
 use crate::report::page::prose;
 use crate::report::tables::{round_name, rules_name};
@@ -18,18 +18,18 @@ use crate::report::viewer::role_name;
 use crate::schema::{Parameter, fields_of};
 
 /// The switches that the discussion's remedies are, the first of which stand in the open.
-const REMEDIES: [&str; 11] = [
-    "deposit",
-    "signed_quote",
-    "view",
-    "newcomer_slot",
-    "victim_reviews",
-    "starting_cap",
-    "cap_per_turnover",
-    "entry_fee",
-    "public_offer_limit",
-    "final_offer",
-    "visible_quality",
+const REMEDIES: [(&str, Phrase); 11] = [
+    ("deposit", Phrase("Deposit", "보증금")),
+    ("signed_quote", Phrase("Signed quote", "서명한 견적")),
+    ("view", Phrase("Reviews shown", "보이는 후기")),
+    ("newcomer_slot", Phrase("Orders for newcomers", "새 가게 몫의 주문")),
+    ("victim_reviews", Phrase("Victims' reviews", "피해자 후기")),
+    ("starting_cap", Phrase("Starting cap", "처음 한도")),
+    ("cap_per_turnover", Phrase("Growth of the cap", "한도 증가")),
+    ("entry_fee", Phrase("Entry fee", "가입비")),
+    ("public_offer_limit", Phrase("Public offer limit", "제안 횟수 공개")),
+    ("final_offer", Phrase("Final offer", "마지막 제안")),
+    ("visible_quality", Phrase("Visible quality", "품질 공개")),
 ];
 const FIRST_REMEDIES: usize = 4;
 
@@ -130,9 +130,9 @@ impl Form<'_> {
         }
     }
 
-    fn parameter(&self, key: &str, parameter: &Parameter, given: &Value) -> Markup {
+    fn parameter(&self, key: &str, name: &str, parameter: &Parameter, given: &Value) -> Markup {
         let value = if given.is_null() { parameter.default() } else { given };
-        let Parameter { name, schema } = parameter;
+        let schema = &parameter.schema;
         let words = words_of(schema);
         let control = match value {
             Value::Bool(is_on) => {
@@ -220,18 +220,18 @@ impl Form<'_> {
     fn remedies(&self) -> Markup {
         let switches = fields_of(&Rules::default());
         let given = &self.config.document().tree["switches"];
-        let control = |name: &str| {
+        let control = |&(name, text): &(&str, Phrase)| {
             html! {
                 @for switch in switches.iter().filter(|switch| switch.name == name) {
-                    (self.parameter(&format!("switches.{name}"), switch, &given[name]))
+                    (self.parameter(&format!("switches.{name}"), &self.lang.show(text), switch, &given[name]))
                 }
             }
         };
         html! {
-            @for name in &REMEDIES[..FIRST_REMEDIES] { (control(name)) }
+            @for remedy in &REMEDIES[..FIRST_REMEDIES] { (control(remedy)) }
             details {
                 summary { (tr!(self.lang, "More remedies", "다른 대책")) }
-                @for name in &REMEDIES[FIRST_REMEDIES..] { (control(name)) }
+                @for remedy in &REMEDIES[FIRST_REMEDIES..] { (control(remedy)) }
             }
         }
     }
@@ -244,7 +244,8 @@ impl Form<'_> {
             (select(&group.key("strategy"), &tr!(lang, "Strategy", "전략"), group.strategy(), &strategies))
             (self.count(&group, &tr!(lang, "How many", "수"), 100.0))
             @for parameter in self.config.params_of(role, group.entry) {
-                (self.parameter(&group.key(&format!("params.{}", parameter.name)), &parameter, &group.entry["params"][&parameter.name]))
+                @let name = &parameter.name;
+                (self.parameter(&group.key(&format!("params.{name}")), name, &parameter, &group.entry["params"][name]))
             }
         } } }
     }

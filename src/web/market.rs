@@ -193,7 +193,7 @@ impl MarketFile {
         };
         let shares = |market: &Opened| {
             let (watched, _) = market.preview(files, lang)?;
-            anyhow::Ok(ClassCharts::new(&watched.public_page("")).rise_and_fall().without_shops())
+            anyhow::Ok(ClassCharts::new(&watched.public_page("")).rise_and_fall())
         };
         let title = tr!(lang, "Beside the pinned market", "고정한 시장과 비교");
         let mut page = BatchPage::new(lang, title, &now.scenario.name, &seeds, &batch);

@@ -155,7 +155,7 @@ def test_a_suspects_entries_open(made, visit):
 
 def test_a_korean_report_has_no_english_of_its_own(made, visit):
     page = visit(report(made / "korean", "#roles=1"))
-    names = {word for entry in ledger_of(made / "class") if entry["kind"] == "join" for word in [entry["data"]["name"]]}
+    names = {entry["data"]["name"] for entry in ledger_of(made / "class") if entry["kind"] == "join"}
     allowed = {re.sub(r"-\d+", "", name) for name in names} | {"lamp", "chair", "bookshelf", "trustmarket", "class"}
     page.add_style_tag(content=".lines td:last-child, .lines [data-search] { display: none }")
     for tab in ["라운드 0", "라운드 1", "라운드 2", "라운드 비교"]:
@@ -173,7 +173,8 @@ def test_markup_in_names_and_reviews_stays_text(tm, tmp_path, visit, width):
         f"buyers = [{{ name = {json.dumps(name)}, strategy = 'loud.py' }}]"
     )
     (tmp_path / "loud.py").write_text(
-        f"from trustmarket import Buyer\nclass Loud(Buyer):\n    def review(self, order, outcome): return 1, {MARKUP!r}",
+        "from trustmarket import Buyer\nclass Loud(Buyer):\n"
+        f"    def review(self, order, outcome): return 1, {MARKUP!r}",
         encoding="utf-8",
     )
     tm("run", "odd.toml", "--out", "out")

@@ -1,6 +1,7 @@
 """The workbench, as `scripts/site.py` built it, in Chromium and Firefox."""
 
 import json
+import os
 import re
 import zipfile
 from urllib.parse import urlencode
@@ -8,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from browsers import serving_site
-from conftest import ROOT, summary
+from conftest import BINARY, ROOT, summary
 from layout import check_screen
 from playwright.sync_api import expect
 
@@ -54,7 +55,9 @@ def downloaded(page, name, folder):
     page.evaluate("""() => {
         const makeAddress = URL.createObjectURL;
         URL.createObjectURL = (blob) => makeAddress(window.offered = blob);
-        window.saved = new Promise((resolve) => (HTMLAnchorElement.prototype.click = function () { resolve(this.download) }));
+        window.saved = new Promise((resolve) => {
+            HTMLAnchorElement.prototype.click = function () { resolve(this.download) };
+        });
     }""")
     press(page, name)
     path = folder / page.evaluate("window.saved")
@@ -101,7 +104,7 @@ def test_controls_change_the_market_and_the_link_and_the_config_keep_it(site, vi
     page.get_by_text("Cheats", exact=True).first.click()
     page.get_by_label("Add a shop").select_option("whitewasher")
     page.get_by_text("Remedies, in every round").click()
-    page.get_by_label("signed_quote").check()
+    page.get_by_label("Signed quote").check()
     expect(page.locator(".stamp")).to_contain_text("signed_quote=true")
     expect(page.get_by_role("spinbutton", name="whitewasher")).to_have_value("1")
     table = page.locator("table:visible").first.inner_text()
@@ -134,7 +137,7 @@ def test_a_pinned_market_shows_the_change_and_whether_it_is_luck(site, visit, tm
     expect(page.locator(".stamp")).to_contain_text("seed 7")
     press(page, "Pin this run")
     page.get_by_text("Remedies, in every round").click()
-    page.get_by_label("signed_quote").check()
+    page.get_by_label("Signed quote").check()
     expect(page.locator(".comparison")).to_contain_text("This is one seed")
     press(page, "Is it luck? Play 30 seeds")
     losses = page.locator(".comparison tr", has_text="Lost to cheats").first
@@ -152,7 +155,7 @@ def test_a_plan_can_be_cancelled_and_then_used(site, visit):
     press(page, "Cancel")
     expect(page.get_by_role("alert")).to_have_text("Cancelled.")
     page.get_by_label("Students", exact=True).fill("4")
-    page.get_by_label("Minutes at most").fill("20")
+    page.get_by_label("Minutes at most").fill("30")
     press(page, "Plan")
     press(page, "Rehearse this plan")
     expect(page.locator(".stamp")).to_contain_text("config · seed")
@@ -210,7 +213,7 @@ def test_a_student_scores_steps_through_compares_and_takes_her_agent_along(site,
     expect(page.locator("article")).to_contain_text("last_version.py")
     page.get_by_text("The first lines that it printed").click()
     expect(page.locator("details pre").first).to_contain_text("choosing o-")
-    tm("check", agent, env={"PATH": f"{ROOT / 'target/debug'}:/usr/bin:/bin"})
+    tm("check", agent, env={"PATH": f"{BINARY.parent}{os.pathsep}{os.environ['PATH']}"})
 
 
 def test_a_mistake_is_shown_at_its_line_and_an_endless_loop_is_stopped(site, visit):

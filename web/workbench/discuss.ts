@@ -73,7 +73,8 @@ export class Discuss {
     this.#asked = JSON.stringify(given);
     this.#result.classList.add("waiting");
     await reporting(this.#alarm, async () => {
-      this.#result.replaceChildren(pageView((await this.#engine.run("what-if", given)).reply));
+      const { reply } = await this.#engine.run("what-if", given);
+      this.#result.replaceChildren(pageView({ ...reply, title: "" }));
       this.#result.classList.remove("waiting");
     });
   });

@@ -21,6 +21,7 @@ export class Editor {
         ? [python(), indentUnit.of("    "), keymap.of([indentWithTab])]
         : StreamLanguage.define(toml),
       lintGutter(),
+      EditorView.lineWrapping,
       EditorView.contentAttributes.of({ "aria-label": label }),
       EditorView.updateListener.of((update) => {
         if (update.docChanged) onEdit(update.state.doc.toString());

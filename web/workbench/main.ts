@@ -44,6 +44,7 @@ async function begin() {
   };
   const views = new Map<Name, View>();
   const tabs = new Map(NAMES.map((name) => [name, button(LABELS[name], () => turnTo(name))]));
+  let shown: View | undefined;
   const main = element("main");
   const alarm = alarmBox();
   const show = newestOnly(() =>
@@ -54,6 +55,8 @@ async function begin() {
       views.set(name, view);
       for (const [own, tab] of tabs) tab.ariaPressed = String(own === name);
       for (const other of views.values()) other.root.hidden = other !== view;
+      if (view !== shown) scrollTo(0, 0);
+      shown = view;
       view.show();
     }),
   );

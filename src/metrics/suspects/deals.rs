@@ -8,8 +8,8 @@ use super::{Evidence, Kind, ShopRecord, Suspect, Visit};
 const FEWEST_BILLS: usize = 2;
 const FEWEST_COMPLAINTS: usize = 3;
 const FEWEST_AT_BUDGET: usize = 5;
-/// The deals without a complaint that make a record worth milking.
-const CLEAN_RECORD: usize = 15;
+/// The deals without a complaint that make a record worth milking. Fitted: the stock milkers strike after as few as eight.
+const CLEAN_RECORD: usize = 5;
 
 /// Something that can be true of a deal, and at how many shops it has been for each buyer.
 struct Sign {

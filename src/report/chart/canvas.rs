@@ -12,7 +12,6 @@ use crate::domain::printable;
 pub const WIDTH: i32 = 1600;
 pub const HEIGHT: i32 = 900;
 
-
 /// `0xRRGGBB`.
 pub type Colour = u32;
 pub type Pixel = (i32, i32);

@@ -104,14 +104,6 @@ impl Plot {
         }
     }
 
-    /// For a page with two markets, whose shops' rows mean different shops.
-    pub fn without_shops(mut self) -> Self {
-        if let Plot::Lines(lines) = &mut self {
-            lines.series.iter_mut().for_each(|series| series.shop = None);
-        }
-        self
-    }
-
     /// A phone has room to scroll, and none to the sides.
     fn height_on_phone(&self, width: i32) -> i32 {
         match self {

@@ -63,6 +63,6 @@ fn note(canvas: &mut Canvas, area: Area, point: (i32, i32), row: i32, text: &str
     let left = if goes_left { point.0 - width } else { point.0 + 24 };
     // On a phone it may fit on neither side.
     let left = left.min(area.right - width + 24).max(area.left);
-    canvas.rect(Area { left, right: (left + width - 24).min(area.right), top: row - 16, bottom: row + 16 }, 0xffffff);
+
     canvas.shrunk_text(text, (left, row), LABEL_SIZE, area.right - left + 8, INK);
 }

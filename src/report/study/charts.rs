@@ -146,6 +146,12 @@ impl Words<'_> {
             "One run of middling outcome (seed {seed}). Orange deals are cheats",
             "결과가 중간쯤인 실행 하나(시드 {seed}). 주황색이 속인 거래"
         );
+        if deals.is_empty() {
+            return (
+                Plot::Empty(tr!(lang, "It sold nothing in this run", "이 실행에서는 하나도 팔지 못했다")),
+                subtitle,
+            );
+        }
         (Plot::Timeline(plot), subtitle)
     }
 

@@ -17,7 +17,7 @@ use crate::report::tables::Table;
 pub fn short_page(findings: &Findings, default: Option<&Findings>, batch: &Batch, lang: Lang) -> BatchPage {
     let words = Words { findings, lang };
     let study = findings.study;
-    let title = default.map_or_else(String::new, |_| words.what_if_label());
+    let title = lang.show(&study.file.question);
     let mut page = BatchPage::new(lang, title, &format!("study {}", study.name), &study.seeds, batch);
     for chart in &study.file.charts {
         let (plot, subtitle) =

@@ -99,7 +99,7 @@ impl<'a> ClassCharts<'a> {
                     "Share of each round's counted deals. Grey lines are the other shops",
                     "라운드마다 인정된 거래의 점유율. 회색 선은 나머지 가게"
                 ),
-                unless_idle(self.rise_and_fall()),
+                unless_idle(Plot::Lines(self.rise_and_fall())),
             ),
             self.chart(
                 "price-moves",
@@ -232,11 +232,11 @@ impl<'a> ClassCharts<'a> {
         self.tally.rounds.values().enumerate().filter_map(point).collect()
     }
 
-    pub fn rise_and_fall(&self) -> Plot {
+    pub fn rise_and_fall(&self) -> Lines {
         let deals = |row: usize| self.tally.rounds.values().map(|round| round.counts(row).deals).sum();
         let series = self.series(deals, |row| self.by_round(|round| Some((round.share(row), None))));
         let x_names = self.tally.rounds.keys().map(|number| round_name(self.lang, *number)).collect();
-        Plot::Lines(Lines { series, x_names, unit: Unit::Percent, ..Lines::default() })
+        Lines { series, x_names, unit: Unit::Percent, ..Lines::default() }
     }
 
     fn price_moves(&self) -> Plot {

@@ -106,8 +106,8 @@ impl<'a> ClassPage<'a> {
                 }
             },
             Tab::Across => {
-                let mut parts = vec![html! { (heading) (summary(self.tally, lang).html()) }, self.roles_explained()];
-                parts.extend(self.figures(ClassCharts::across_rounds));
+                let mut parts = self.figures(ClassCharts::across_rounds);
+                parts.splice(1..1, [self.roles_explained(), html! { (heading) (summary(self.tally, lang).html()) }]);
                 parts.extend(self.truth.iter().map(|truth| {
                     html! { div.revealed { h2 { (tr!(lang, "What really happened", "실제로 일어난 일")) } (truth.html()) } }
                 }));

@@ -44,7 +44,7 @@ enum Key<'a> {
 
 fn receipt(checks: &Checks, is_counted: bool, lang: Lang) -> Meaning {
     let worded = |(name, passed): (&str, bool)| match name.parse::<Check>() {
-        Ok(check) => (lang.show(check.meaning()[usize::from(!passed)]), passed),
+        Ok(check) => (lang.show(check.meaning(passed)), passed),
         Err(_) => (printable(name), passed),
     };
     let signatures = [Check::SigSellerOk, Check::SigBuyerOk].map(Check::name);
