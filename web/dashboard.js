@@ -36,14 +36,18 @@ function tokenHeader() {
   return { "x-admin-token": String.fromCharCode(...bytes) };
 }
 
+/** No role and no suspect may come up on the projector by itself. */
+function hideSecrets() {
+  address.set(address.get("tab") === "suspects" ? { roles: null, tab: null } : { roles: null });
+}
+
 /** @param {boolean} isNow */
 function setInstructor(isNow) {
   if (isNow === isInstructor) return;
   isInstructor = isNow;
   switches.hidden = !isNow;
   drawings.clear();
-  // No role may come up on the projector by itself.
-  address.set({ roles: null });
+  hideSecrets();
   if (!isNow) viewer.forgetPanels();
 }
 
@@ -134,7 +138,7 @@ token.addEventListener("input", () => {
 address.listen(() => {
   if (tabsAskedFor !== viewer.tabsInView.join()) void refresh();
 });
-address.set({ roles: null });
+hideSecrets();
 
 for (;;) {
   if (!document.hidden && pause.ariaPressed !== "true") await refresh();

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Callable
 from typing import Any
 
-from trustmarket._hooks import NumpySeed
+from trustmarket._hooks import NumpySeed, is_side_effect
 from trustmarket._host import Host, describe
 from trustmarket._loading import load
 from trustmarket._wire import encode
@@ -32,7 +32,7 @@ class Questions:
 
 class PageHost(Host):
     def watch_side_effects(self, state_file: str | None) -> None:
-        """A hook can never be taken off again, and this interpreter plays hundreds of runs."""
+        """A hook can never be taken off again, so `Strategies` has one for all runs."""
 
 
 class Strategies:
@@ -42,6 +42,12 @@ class Strategies:
         self.questions = Questions(ask)
         self.numpy_seed = NumpySeed()
         self.hosts: dict[int, Host] = {}
+        self.called: Host | None = None
+        sys.addaudithook(self.hear)
+
+    def hear(self, event: str, details: tuple[Any, ...]) -> None:
+        if self.called and is_side_effect(event, details, None):
+            self.called.has_side_effect_to_tell = True
 
     def open(self, key: int, name: str, source: str) -> str:
         """Runs the file afresh, and gives its greeting."""
@@ -60,9 +66,12 @@ class Strategies:
 
     def call(self, key: int, line: str) -> str:
         try:
-            return self.hosts[key].answer(json.loads(line))
+            self.called = self.hosts[key]
+            return self.called.answer(json.loads(line))
         except BaseException as error:
             return encode(describe(error))
+        finally:
+            self.called = None
 
     def close(self, key: int) -> None:
         self.hosts.pop(key, None)

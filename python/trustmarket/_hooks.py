@@ -105,19 +105,23 @@ def prepare_workers(path: str) -> None:
     AfterImport("multiprocessing.spawn", extend).install()
 
 
-def watch_side_effects(state_file: str | None, on_first: Callable[[], None]) -> None:
-    """Calls `on_first` when the strategy starts a program, uses the network, or writes a file other than its state."""
-    is_seen = False
+def is_side_effect(event: str, details: tuple[Any, ...], state_file: str | None) -> bool:
+    """Whether an audit event starts a program, uses the network, or writes a file other than the strategy's state."""
+    if event != "open":
+        return event in OUTSIDE_EVENTS
+    file, _mode, flags = details
+    if isinstance(file, int) or not flags & (os.O_WRONLY | os.O_RDWR):
+        return False
+    name = os.fsdecode(file)
+    return name != os.devnull and not (state_file and name.startswith(state_file))
 
-    def writes_a_file(file: Any, _mode: object, flags: int) -> bool:
-        if isinstance(file, int) or not flags & (os.O_WRONLY | os.O_RDWR):
-            return False
-        name = os.fsdecode(file)
-        return name != os.devnull and not (state_file and name.startswith(state_file))
+
+def watch_side_effects(state_file: str | None, on_first: Callable[[], None]) -> None:
+    is_seen = False
 
     def hear(event: str, details: tuple[Any, ...]) -> None:
         nonlocal is_seen
-        if not is_seen and (event in OUTSIDE_EVENTS or (event == "open" and writes_a_file(*details))):
+        if not is_seen and is_side_effect(event, details, state_file):
             is_seen = True
             on_first()
 

@@ -189,6 +189,7 @@ impl Diary {
                 entry: order.id.clone(),
                 shop: self.names.get_index(visit.shop)?.clone(),
                 was_chosen: Rules::of_class_round(order.round).is_none_or(|rules| rules.choice),
+                saved: visit.paid().map(|paid| i64::from(order.budget) - i64::from(paid)),
                 wrong: visit
                     .was_cheated()
                     .map(|way| if way == Cheat::Bill { Wrong::AboveAgreed } else { Wrong::PoorGoods }),

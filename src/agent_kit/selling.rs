@@ -56,7 +56,7 @@ pub(super) struct ShopMemory {
 
 impl ShopMemory {
     pub fn sales(&self) -> OwnShop {
-        let mut shop = OwnShop::default();
+        let mut shop = OwnShop::from(1, self.visits.front().map_or(0, |visit| visit.round), 0);
         for (visit, number) in self.visits.iter().zip(1..) {
             shop.add(number, visit.round, number, visit.paid.map(|paid| (&visit.item, paid)));
         }

@@ -12,6 +12,8 @@ use crate::domain::Item;
 use crate::lang::Phrase;
 use crate::schema::Problem;
 
+pub const DEFAULT_SEED: u64 = 7;
+
 #[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields, default)]
 pub struct ConfigFile {
@@ -51,7 +53,7 @@ impl Default for ConfigFile {
         ConfigFile {
             about: String::new(),
             about_ko: String::new(),
-            seed: 7,
+            seed: DEFAULT_SEED,
             seconds_per_order: 30.0,
             switches: Map::new(),
             disguise: false,

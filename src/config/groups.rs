@@ -15,6 +15,10 @@ use crate::domain::{Role, clipped, is_valid_name, limits, printable, unknown_nam
 use crate::lang::{Message, Phrase, msg};
 use crate::schema::{Parameter, Problem};
 
+pub fn default_strategy(role: Role) -> &'static str {
+    if role == Role::Shop { "honest" } else { "house" }
+}
+
 /// What an entry with no `name` is called: its strategy, less folders and ending.
 pub fn default_name(strategy: &str) -> String {
     let file = strategy.trim().trim_end_matches(['/', '\\']).rsplit(['/', '\\']).next().unwrap_or_default();
@@ -63,7 +67,7 @@ pub fn check_shops(entries: &mut [GroupFile], from: &Location) -> Result<Vec<Sho
             Phrase("only buyers have this key", "구매자에게만 있는 키입니다"),
         )?;
         prompt::expand(entry);
-        let typed = entry.strategy.get_or_insert_with(|| "honest".into());
+        let typed = entry.strategy.get_or_insert_with(|| default_strategy(Role::Shop).into());
         let source = ShopSource::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
         if source.external().is_some_and(is_or_holds_folder) {
             entry.refuse(&["params", "lab2", "down"], FOLDER_DECIDES)?;
@@ -157,7 +161,7 @@ fn is_or_holds_folder(external: &External) -> bool {
 
 fn recipe_of(entry: &mut GroupFile, from: &Location) -> Result<BuyerRecipe, Problem> {
     prompt::expand(entry);
-    let typed = entry.strategy.get_or_insert_with(|| "house".into());
+    let typed = entry.strategy.get_or_insert_with(|| default_strategy(Role::Buyer).into());
     let mut recipe = BuyerRecipe::find(typed, from).map_err(|why| Problem::at("strategy", why))?;
     match &recipe.player {
         BuyerSource::Bot(_) => entry.refuse(

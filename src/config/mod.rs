@@ -21,9 +21,11 @@ use include_dir::{Dir, include_dir};
 use serde_json::{Value, json};
 
 pub use document::{Document, parse_value};
+pub use file::DEFAULT_SEED;
 pub use files::{External, Files, Location};
+pub use groups::default_strategy;
 pub use principals::{Authorities, Memory, Note, Principal, Ruling};
-pub use rounds::DEFAULT_ORDERS;
+pub use rounds::{DEFAULT_ORDERS, default_rules};
 pub use scenario::{BuyerGroup, Group, Length, Round, Scenario, ShopGroup};
 pub use strategy::{BuyerRecipe, BuyerSource, ShopSource, find_external, is_built_in};
 

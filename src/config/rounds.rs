@@ -27,8 +27,13 @@ pub fn check(file: &mut ConfigFile, tick_millis: u64) -> Result<Vec<Round>, Prob
     })
 }
 
+/// The class's for a round of this number, and after Round 2 that one's.
+pub fn default_rules(number: usize) -> &'static str {
+    RULE_SETS[number.min(2)].name
+}
+
 fn rules(round: &mut RoundFile, number: usize) -> Result<Rules, Problem> {
-    let typed = round.rules.as_deref().unwrap_or(RULE_SETS[number.min(2)].name);
+    let typed = round.rules.as_deref().unwrap_or(default_rules(number));
     let Some(set) = RULE_SETS.iter().find(|set| set.name.eq_ignore_ascii_case(typed.trim())) else {
         let known = RULE_SETS.iter().map(|set| set.name);
         return Err(Problem::at("rules", unknown_name(Phrase("rule set", "규칙"), typed, known)));

@@ -34,6 +34,10 @@ pub enum Cheat {
 }
 
 impl PastVisit {
+    pub fn paid(&self) -> Option<Price> {
+        self.billed.filter(|_| self.deal)
+    }
+
     pub fn was_cheated(&self) -> Option<Cheat> {
         let (agreed, billed) = self.agreed.zip(self.billed)?;
         let (quality, promised) = self.quality.unzip();

@@ -4,7 +4,7 @@ use super::moments::Moments;
 use crate::domain::Item;
 use crate::market::{Effect, Entry, Market};
 
-/// All that the viewer shows of a ledger, in memory that does not grow with it.
+/// All that the viewer shows of a ledger. It grows with the shops and the rounds, and not with the entries.
 #[derive(Default)]
 pub struct Digest {
     pub tally: Tally,

@@ -7,7 +7,7 @@ use crate::domain::{Price, Role, Stars, Text, clipped, limits};
 use crate::market::{Checks, Effect, Entry, Event, Market, Rules};
 
 /// About how much of a page the entries may take.
-const MOST_BYTES: usize = 2_800_000;
+pub const MOST_BYTES: usize = 2_800_000;
 /// What an entry takes there, beside its texts.
 const LINE_BYTES: usize = 48;
 
@@ -154,6 +154,20 @@ impl Excerpt {
             self.bytes -= oldest.bytes();
             self.left_out += 1;
         }
+    }
+
+    /// The newest lines of each round that fit into about `bytes`, in ledger order, and how many entries that leaves out.
+    pub fn within(&self, bytes: usize) -> (Vec<&Line>, u64) {
+        let mut lines = Vec::new();
+        let mut left_out = self.left_out;
+        for round in self.rounds.values() {
+            let kept = round.lines.len() as u64 * bytes.min(self.bytes) as u64 / self.bytes as u64;
+            let dropped = round.lines.len() - kept as usize;
+            left_out += dropped as u64;
+            lines.extend(round.lines.range(dropped..));
+        }
+        lines.sort_by_key(|line| line.entry);
+        (lines, left_out)
     }
 
     /// The lines that it has after entry `after`, in ledger order.

@@ -29,23 +29,32 @@ pub struct OwnRecord {
 #[derive(Default)]
 pub struct OwnShop {
     pub sales: Vec<OwnSale>,
-    /// The pool when it joined, and at the end of each round.
-    pool_at_start: u64,
-    pool_by_round: IndexMap<usize, u64>,
+    /// When it joined, and when the record ends.
+    start: When,
+    end: When,
+    /// An excerpt may lack its join. It then goes by its address.
+    is_known_by_address: bool,
 }
 
-pub struct OwnSale {
+#[derive(Clone, Copy, Default)]
+pub struct When {
     /// The ledger's entry, or the number of the visit.
     pub entry: u64,
     pub round: usize,
-    pub item: Text,
-    pub price: Price,
-    /// The pool just before it.
+    /// The pool before that entry. At the end of the record, it is the whole pool.
     pool: u64,
 }
 
-/// Some of a shop's sales in a row, and the part of the pool that they are.
+pub struct OwnSale {
+    pub when: When,
+    pub item: Text,
+    pub price: Price,
+}
+
+/// The time between two changes, the shop's sales in it, and the part of its pool that they are.
 pub struct Stretch<'a> {
+    pub first: When,
+    pub last: When,
     pub sales: &'a [OwnSale],
     pub share: Option<f64>,
 }
@@ -56,6 +65,8 @@ pub struct OwnVisit {
     pub shop: Text,
     /// Otherwise the kit sent it there.
     pub was_chosen: bool,
+    /// For a deal: the budget less the price.
+    pub saved: Option<i64>,
     pub wrong: Option<Wrong>,
 }
 
@@ -95,7 +106,7 @@ impl OwnRecord {
     pub fn record(&mut self, market: &Market, tally: &Tally, entry: &Entry, effect: Effect) {
         match &entry.event {
             Event::Join(join) if join.name == self.name && join.role == Role::Shop => {
-                self.shop.get_or_insert_with(|| OwnShop { pool_at_start: tally.deals(), ..OwnShop::default() });
+                self.shop.get_or_insert_with(|| OwnShop::from(market.entries(), market.round(), tally.deals()));
             }
             Event::Join(join) if join.name == self.name => _ = self.visits.get_or_insert_default(),
             Event::Result(verdict) => self.record_result(market, tally, verdict, effect),
@@ -105,19 +116,26 @@ impl OwnRecord {
 
     fn record_result(&mut self, market: &Market, tally: &Tally, verdict: &Verdict, effect: Effect) {
         let seller = tally.row_in(effect, &verdict.shop).map(|row| &tally.shops[row]);
+        let named = seller.filter(|seller| seller.name == self.name);
+        if self.shop.is_none() && named.is_some() && self.name.contains("://") {
+            let shop = OwnShop::from(market.entries(), market.round(), tally.deals() - u64::from(effect.counted));
+            self.shop = Some(OwnShop { is_known_by_address: true, ..shop });
+        }
         if let Some(shop) = &mut self.shop {
-            let is_own = seller.is_some_and(|seller| seller.is_registered && seller.name == self.name);
+            let is_own = named.is_some_and(|seller| seller.is_registered != shop.is_known_by_address);
             let sold = verdict.receipt.as_ref().filter(|sold| is_own && effect.counted && sold.has_exact_price());
             shop.add(market.entries(), market.round(), tally.deals(), sold.map(|sold| (&sold.item, sold.price)));
         }
         if verdict.buyer == self.name
-            && effect.closed_budget().is_some()
+            && let Some(budget) = effect.closed_budget()
             && let Some(seller) = seller
         {
+            let paid = verdict.receipt.as_ref().filter(|receipt| receipt.price <= budget);
             self.visits.get_or_insert_default().push(OwnVisit {
                 entry: market.entries().to_string().into(),
                 shop: seller.name.clone(),
                 was_chosen: market.rules().choice,
+                saved: paid.map(|receipt| i64::from(budget) - i64::from(receipt.price)),
                 wrong: Wrong::in_result(verdict),
             });
         }
@@ -125,19 +143,24 @@ impl OwnRecord {
 }
 
 impl OwnShop {
+    /// One whose record starts at this entry, with the pool as it was before.
+    pub fn from(entry: u64, round: usize, pool: u64) -> Self {
+        let start = When { entry, round, pool };
+        OwnShop { start, end: start, ..OwnShop::default() }
+    }
+
     /// Notes that the pool now stands at `pool`, perhaps through a sale of its own.
     pub fn add(&mut self, entry: u64, round: usize, pool: u64, sold: Option<(&Text, Price)>) {
-        self.pool_by_round.insert(round, pool);
         if let Some((item, price)) = sold {
-            self.sales.push(OwnSale { entry, round, item: item.clone(), price, pool: pool - 1 });
+            self.sales.push(OwnSale { when: When { entry, round, pool: pool - 1 }, item: item.clone(), price });
         }
+        self.end = When { entry, round, pool };
     }
 
     fn stretch(&self, sales: Range<usize>) -> Stretch<'_> {
-        let start = if sales.start == 0 { self.pool_at_start } else { self.sales[sales.start].pool };
-        let last_pool = || self.pool_by_round.values().copied().max().unwrap_or(start);
-        let end = self.sales.get(sales.end).map_or_else(last_pool, |next| next.pool);
-        Stretch { share: ratio(sales.len() as u64, end - start), sales: &self.sales[sales] }
+        let first = if sales.start == 0 { self.start } else { self.sales[sales.start].when };
+        let last = self.sales.get(sales.end).map_or(self.end, |next| When { entry: next.when.entry - 1, ..next.when });
+        Stretch { first, last, share: ratio(sales.len() as u64, last.pool - first.pool), sales: &self.sales[sales] }
     }
 
     /// Its sales, cut wherever the prices paid move for good.
@@ -213,19 +236,24 @@ pub struct VisitCount {
     pub anywhere: u64,
 }
 
-/// The strongest evidence first.
-pub fn grievances(visits: &[OwnVisit]) -> Vec<Grievance<'_>> {
-    let mut by_shop: IndexMap<&Text, Vec<(usize, &OwnVisit)>> = IndexMap::new();
+/// Each shop's visits, with their places among all.
+pub fn by_shop(visits: &[OwnVisit]) -> IndexMap<&Text, Vec<(usize, &OwnVisit)>> {
+    let mut by_shop: IndexMap<_, Vec<_>> = IndexMap::new();
     for (place, visit) in visits.iter().enumerate() {
         by_shop.entry(&visit.shop).or_default().push((place, visit));
     }
+    by_shop
+}
+
+/// The strongest evidence first.
+pub fn grievances(visits: &[OwnVisit]) -> Vec<Grievance<'_>> {
     let count = |there: &[(usize, &OwnVisit)], anywhere: usize| VisitCount {
         there: there.len() as u64,
         chosen: there.iter().filter(|(_, visit)| visit.was_chosen).count() as u64,
         anywhere: anywhere as u64,
     };
     let mut found = Vec::new();
-    for (shop, there) in by_shop {
+    for (shop, there) in by_shop(visits) {
         let Some(first) = there.iter().position(|(_, visit)| visit.wrong.is_some()) else { continue };
         let orders_before = there[first].0 + 1;
         found.push(Grievance {
@@ -257,7 +285,7 @@ mod tests {
         assert_eq!(shop_selling((0..200).map(|sale| 110 + scatter(sale))).stretches().len(), 1);
         let shop = shop_selling((0..200).map(|sale| if sale < 120 { 130 } else { 110 } + scatter(sale)));
         let [before, after] = &shop.stretches()[..] else { panic!("expected one change") };
-        assert_eq!(after.sales[0].entry, 121);
+        assert_eq!(after.first.entry, 121);
         assert_eq!(before.mean_price(&"lamp".into()).map(f64::round), Some(135.0));
         assert_eq!(before.share, Some(120.0 / 483.0));
     }

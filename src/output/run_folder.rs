@@ -14,6 +14,7 @@ use crate::lang::{Lang, Message, Phrase, tr};
 use crate::market::{Chain, Event};
 use crate::remote::Programs;
 use crate::remote::session::Session;
+use crate::report::viewer::ClassPage;
 use crate::report::{json_file, page};
 use crate::results::record;
 use crate::results::recorder::{MEMORY_FILE, Recorded, Recorder};
@@ -121,7 +122,11 @@ impl<'a> Run<'a> {
         }
         let stamp = page::stamp(&source);
         let watched = &played.watched;
-        let page = if hides_truth { watched.public_page(&stamp) } else { watched.page(&stamp) };
+        let page = if hides_truth {
+            ClassPage { is_blind: true, ..watched.public_page(&stamp) }
+        } else {
+            watched.page(&stamp)
+        };
         let last_round = page.tally.rounds.keys().last().copied().unwrap_or_default();
         out.write(record::FILE_NAME, json_file(&record))?;
         out.write_all(page.files(&watched.digest.excerpt, &notes, last_round)?)?;

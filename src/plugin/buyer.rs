@@ -168,8 +168,8 @@ impl Buyer for PluginBuyer {
         };
         answer.as_bool().ok_or_else(|| {
             Fault::new(msg!(
-                "answered a receipt with {answer}, and not with true or false",
-                "영수증에는 true나 false로 답해야 합니다. 받은 답: {answer}"
+                "answered a receipt with {answer}, and not with true or false; is a `return` missing in `accept`?",
+                "`accept`는 참이나 거짓을 돌려주어야 합니다. `return`을 빠뜨렸나요? 받은 답: {answer}"
             ))
         })
     }

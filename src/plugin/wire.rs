@@ -148,8 +148,8 @@ pub const BILLED: Phrase = Phrase("billed", "청구액");
 pub fn whole_price(value: &Value, how: Phrase) -> Played<Price> {
     let fault = || {
         Fault::new(msg!(
-            "{how} {value}, which is no whole price from 0 up",
-            "가격은 0 이상의 정수여야 합니다. {how}: {value}"
+            "{how} {value}, which is no whole price from 0 up; in Python, int(...) rounds one down",
+            "가격은 0 이상의 정수여야 합니다. Python에서는 int(...)로 감싸세요. {how}: {value}"
         ))
     };
     domain::whole_price(value).ok_or_else(fault)

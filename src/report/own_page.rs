@@ -8,7 +8,7 @@ use super::numbers::{NONE, Unit, count, decimal, or_none, percent};
 use super::tables::Table;
 use crate::domain::Text;
 use crate::lang::{Lang, Phrase, tr};
-use crate::metrics::own::{Grievance, OwnRecord, OwnShop, OwnVisit, Stretch, VisitCount, Wrong, grievances};
+use crate::metrics::own::{Grievance, OwnRecord, OwnShop, OwnVisit, Stretch, VisitCount, Wrong, by_shop, grievances};
 use crate::metrics::ratio;
 
 const MOST_ITEMS: usize = 7;
@@ -68,11 +68,18 @@ impl OwnPage<'_> {
         }
         let stretches = shop.stretches();
         let changes = stretches.len() - 1;
-        self.page.findings.push(tr!(
-            lang,
-            "Your shop's deals: {deals}. Clear changes in its prices: {changes}.",
-            "내 가게의 거래는 {deals}건이고, 거래가가 뚜렷이 바뀐 것은 {changes}번입니다."
-        ));
+        self.page.findings.push(match changes {
+            0 => tr!(
+                lang,
+                "Your shop's deals: {deals}. Its prices made no clear change.",
+                "내 가게의 거래는 {deals}건이고, 거래가에 뚜렷한 변화는 없었습니다."
+            ),
+            _ => tr!(
+                lang,
+                "Your shop's deals: {deals}. Clear changes in its prices: {changes}.",
+                "내 가게의 거래는 {deals}건이고, 거래가가 {changes}번 뚜렷이 바뀌었습니다."
+            ),
+        });
         let items = IndexSet::<&Text>::from_iter(shop.sales.iter().map(|sale| &sale.item));
         let mut items = Vec::from_iter(items.into_iter().take(MOST_ITEMS));
         items.sort_unstable();
@@ -94,8 +101,7 @@ impl OwnPage<'_> {
     fn price_table(&self, stretches: &[Stretch], items: &[&Text]) -> Table {
         let lang = self.lang;
         let row = |(change, stretch): (usize, &Stretch)| {
-            let first = &stretch.sales[0];
-            let last = &stretch.sales[stretch.sales.len() - 1];
+            let Stretch { first, last, .. } = stretch;
             let mut row = vec![
                 match change {
                     0 if stretches.len() == 1 => tr!(lang, "Throughout", "전체"),
@@ -124,14 +130,13 @@ impl OwnPage<'_> {
         let line = |(index, item): (usize, &&Text)| {
             let sales = Vec::from_iter(shop.sales.iter().filter(|sale| sale.item == **item));
             let shown = sales.iter().step_by(sales.len().div_ceil(MOST_POINTS));
-            let points = shown.map(|sale| Point::new(sale.entry as f64, sale.price.into())).collect();
+            let points = shown.map(|sale| Point::new(sale.when.entry as f64, sale.price.into())).collect();
             Series::named(item.to_string(), colour(index), points)
         };
         let prices =
             Lines { series: items.iter().enumerate().map(line).collect(), x_title: self.place(), ..Lines::default() };
         let level = |stretch: &Stretch| {
-            let ends = [&stretch.sales[0], &stretch.sales[stretch.sales.len() - 1]];
-            ends.map(|sale| Point::new(sale.entry as f64, stretch.share.unwrap_or(0.0)))
+            [stretch.first, stretch.last].map(|when| Point::new(when.entry as f64, stretch.share.unwrap_or(0.0)))
         };
         let series = vec![Series::named(String::new(), PALETTE[6], stretches.iter().flat_map(level).collect())];
         let shares = Lines { series, x_title: self.place(), unit: Unit::Percent, ..Lines::default() };
@@ -147,11 +152,18 @@ impl OwnPage<'_> {
         let proven =
             found.iter().filter(|shop| shop.wrongs.iter().any(|visit| visit.wrong != Some(Wrong::OneStar))).count();
         let orders = count(visits.len() as u64);
-        self.page.findings.push(tr!(
-            lang,
-            "Your buyer's visits: {orders}. Shops that its receipts show to be dishonest: {proven}.",
-            "내 구매자의 방문은 {orders}번이고, 영수증으로 부정직함이 드러난 가게는 {proven}곳입니다."
-        ));
+        self.page.findings.push(match proven {
+            0 => tr!(
+                lang,
+                "Your buyer's visits: {orders}. No receipt shows a shop to be dishonest.",
+                "내 구매자의 방문은 {orders}번이고, 영수증에서 속임수가 드러난 가게는 없습니다."
+            ),
+            _ => tr!(
+                lang,
+                "Your buyer's visits: {orders}. Shops that its receipts show to be dishonest: {proven}.",
+                "내 구매자의 방문은 {orders}번이고, 영수증에서 속임수가 드러난 가게는 {proven}곳입니다."
+            ),
+        });
         if self.own.is_from_ledger {
             self.page.notes.push(tr!(
                 lang,
@@ -159,10 +171,33 @@ impl OwnPage<'_> {
                 "원장에는 합의 가격도 물건의 품질도 없습니다. 그래서 예산 안에서 속인 것은 내 구매자가 준 별 1개로만 드러나는데, 그것은 의견이지 증거가 아닙니다."
             ));
         }
-        if found.is_empty() {
-            return;
+        if !found.is_empty() {
+            self.grievances(&found);
         }
-        let table = self.grievance_table(&found);
+        let table = self.visit_table(visits);
+        self.page.tables.push((tr!(lang, "The shops that your buyer visited most", "내 구매자가 자주 간 가게"), table));
+    }
+
+    fn visit_table(&self, visits: &[OwnVisit]) -> Table {
+        let mut shops = Vec::from_iter(by_shop(visits));
+        shops.sort_by_key(|(_, there)| std::cmp::Reverse(there.len()));
+        let row = |(shop, there): &(&Text, Vec<(usize, &OwnVisit)>)| {
+            let savings = Vec::from_iter(there.iter().filter_map(|(_, visit)| visit.saved));
+            let mean = (!savings.is_empty()).then(|| savings.iter().sum::<i64>() as f64 / savings.len() as f64);
+            let [visits, deals] = [there.len(), savings.len()].map(|number| count(number as u64));
+            vec![shop.to_string(), visits, deals, or_none(mean, |mean| decimal(mean, 1))]
+        };
+        let header = tr!(
+            self.lang,
+            "Shop|Visits|Deals within budget|Budget left, per deal",
+            "가게|방문|예산 안의 거래|거래당 남긴 예산"
+        );
+        Table::new(header, shops.iter().take(MOST_BARS).map(row))
+    }
+
+    fn grievances(&mut self, found: &[Grievance]) {
+        let lang = self.lang;
+        let table = self.grievance_table(found);
         self.page.tables.push((tr!(lang, "Your buyer, and the shops that wronged it", "내 구매자와 속인 가게"), table));
         let row = |shop: &Grievance| (shop.shop.to_string(), vec![shop.before.there as f64, shop.after.there as f64]);
         let parts = vec![tr!(lang, "Up to the first wrong", "처음 속을 때까지"), tr!(lang, "After it", "그 뒤")];
@@ -197,7 +232,7 @@ impl OwnPage<'_> {
         let header = tr!(
             lang,
             "Shop|What happened|{entries}|Visits before|Visits after|Chosen after",
-            "가게|무슨 일|{entries}|그 전의 방문|그 뒤의 방문|그 뒤 직접 고름"
+            "가게|무슨 일|{entries}|그 전의 방문|그 뒤의 방문|이후 스스로 고른 횟수"
         );
         let mut table = Table::new(header, found.iter().map(row));
         let before = tr!(

@@ -106,8 +106,12 @@ impl<'a> Score<'a> {
         for sign in [Ordering::Greater, Ordering::Less, Ordering::Equal] {
             let name = |rival: &Scorecard| {
                 let lead = self.lead_over(rival, over);
-                let size = Estimate { low: None, high: None, ..lead };
-                (lead.sign() == sign).then(|| format!("{} ({})", rival.entrant.label, signed(size, Unit::Number)))
+                let size = or_none(lead.estimate, |lead| Unit::Number.show(lead.abs()));
+                let label = &rival.entrant.label;
+                (lead.sign() == sign).then(|| match sign {
+                    Ordering::Equal => label.clone(),
+                    _ => tr!(lang, "{label} (by {size})", "{label}({size} 차이)"),
+                })
             };
             let names = Vec::from_iter(self.rivals.iter().filter_map(name)).join(", ");
             if !names.is_empty() {

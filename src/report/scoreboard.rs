@@ -26,7 +26,7 @@ const BUYER_COLUMNS: &[Column] = &[
         "surplus",
         Measure::Surplus,
         "The budget less what it paid, and 0 with no deal. Poor goods count for that much less of the budget.",
-        "예산에서 치른 값을 뺀 것. 결렬이면 0이고, 나쁜 물건은 품질만큼만 예산을 쳐 줍니다.",
+        "예산에서 낸 돈을 뺀 것. 결렬이면 0이고, 나쁜 물건은 품질만큼만 예산을 쳐 줍니다.",
     ),
     column(
         "deal_rate",

@@ -136,7 +136,7 @@ fn plot(sweep: &Sweep, &Figure { column, unit, .. }: &Figure, lang: Lang) -> Plo
     let line = |index: usize, name: String, other: usize, round: usize| {
         let at = |(x, step): (usize, &usize)| {
             let cell = &sweep.cells[step * others + other];
-            (round < cell.means.len()).then(|| point(x as f64, estimate(sweep, cell, round, column)))?
+            if round < cell.means.len() { point(x as f64, estimate(sweep, cell, round, column)) } else { None }
         };
         let points = steps.iter().enumerate().filter_map(at).collect();
         Series { label: (colour(index) != GREY).then_some(name), colour: colour(index), points, shop: None }

@@ -141,7 +141,7 @@ fn scatter(watch: &Watch, lang: Lang) -> String {
 
 fn top_share(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let row = watch.round.leader().unwrap_or_default();
-    let name = &watch.tally.shops[row].name;
+    let name = shop_name(watch.tally, row, lang);
     let share = percent(watch.round.share(row));
     let counts = watch.round.counts(row);
     let receipts = count(counts.receipts);
@@ -179,9 +179,9 @@ fn gap(watch: &Watch, lang: Lang) -> String {
 }
 
 /// Such as `pine 3.1% → 12.0%`.
-fn share_move(watch: &Watch, row: usize) -> String {
+fn share_move(watch: &Watch, row: usize, lang: Lang) -> String {
     let before = watch.previous.map_or(0.0, |(_, round)| round.share(row));
-    format!("{} {} → {}", watch.tally.shops[row].name, percent(before), percent(watch.round.share(row)))
+    format!("{} {} → {}", shop_name(watch.tally, row, lang), percent(before), percent(watch.round.share(row)))
 }
 
 fn movers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
@@ -193,7 +193,7 @@ fn movers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
         if rows.is_empty() {
             tr!(lang, "nobody", "없음")
         } else {
-            some_of(&rows, &mut named, lang, |row| share_move(watch, row))
+            some_of(&rows, &mut named, lang, |row| share_move(watch, row, lang))
         }
     });
     (tr!(lang, "Up by two points or more: {up}. Down: {down}.", "2%p 이상 오른 곳: {up}. 내린 곳: {down}."), named)
@@ -204,7 +204,7 @@ fn fallers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let mut sentences = Vec::new();
     for alike in watch.falls().chunk_by(|one, next| one.1 == next.1) {
         let rows = Vec::from_iter(alike.iter().map(|(row, _)| *row));
-        let shops = some_of(&rows, &mut named, lang, |row| share_move(watch, row));
+        let shops = some_of(&rows, &mut named, lang, |row| share_move(watch, row, lang));
         sentences.push(match alike[0].1 {
             Fall::Unbacked => tr!(
                 lang,
@@ -228,7 +228,7 @@ fn fallers(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
 }
 
 fn mismatch(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
-    let name = |row: usize| &watch.tally.shops[row].name;
+    let name = |row: usize| shop_name(watch.tally, row, lang);
     let counts = |row: usize| watch.round.counts(row);
     let mut named = Vec::new();
     let mut sentences = Vec::new();
@@ -275,7 +275,7 @@ fn mismatch(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
 
 fn newcomer(watch: &Watch, row: usize, lang: Lang) -> String {
     let shop = &watch.tally.shops[row];
-    let name = &shop.name;
+    let name = shop_name(watch.tally, row, lang);
     if let Some(earlier) = watch.imitated(row) {
         let other = &watch.tally.shops[earlier].name;
         return tr!(
@@ -319,7 +319,12 @@ fn unsigned(watch: &Watch, lang: Lang) -> (String, Vec<usize>) {
     let mut named = Vec::new();
     let each = |row: usize| {
         let receipts = count(watch.round.counts(row).receipts);
-        tr!(lang, "{} (unsigned receipts: {receipts})", "{}(서명 없는 영수증 {receipts}장)", share_move(watch, row))
+        tr!(
+            lang,
+            "{} (unsigned receipts: {receipts})",
+            "{}(서명 없는 영수증 {receipts}장)",
+            share_move(watch, row, lang)
+        )
     };
     let mut text = match some_of(&clean, &mut named, lang, each) {
         none if none.is_empty() => tr!(

@@ -57,10 +57,11 @@ impl LedgerReport {
         Ok(self.head.is_some())
     }
 
-    /// Every shop's and every buyer's, once.
+    /// Every shop's and every buyer's, once. A shop whose join is missing goes by its address.
     pub fn names(&self) -> indexmap::IndexSet<&Text> {
         let tally = &self.digest.tally;
-        let shops = tally.shops.iter().filter(|shop| shop.is_registered).map(|shop| &shop.name);
+        let shops =
+            tally.shops.iter().filter(|shop| shop.is_registered || shop.name.contains("://")).map(|shop| &shop.name);
         shops.chain(&tally.buyers).collect()
     }
 

@@ -8,6 +8,7 @@ use sha2::{Digest as _, Sha256};
 use super::clock::now;
 use super::data_folder::Secret;
 use crate::domain::{Item, Role, ShopId, Text, Time};
+use crate::engine::Member;
 use crate::market::{Effect, Entry, Event, Market};
 use crate::metrics::Digest;
 use crate::metrics::board::Board;
@@ -60,6 +61,8 @@ pub struct Records {
     pub joined: Vec<Time>,
     /// The strategy behind each house name, which only the instructor may see.
     pub roles: HashMap<Agent, Text>,
+    /// Who is behind each house shop, by its name.
+    pub members: HashMap<Text, Member>,
     /// How many entries may have changed a key or a rule, and so the verdict on a signature.
     pub revision: u64,
     removed: BTreeSet<Agent>,

@@ -4,9 +4,9 @@ use serde_json::{Value, json};
 
 use super::python::PageFiles;
 use super::{Page, host};
-use crate::config::{Shelf, parse_changes, stamp_of};
+use crate::config::{Document, parse_changes, stamp_of};
 use crate::lab::study::Study;
-use crate::lab::study::file::{StudyFile, WhatIf};
+use crate::lab::study::file::WhatIf;
 use crate::lab::sweep::label;
 use crate::lang::{Lang, tr};
 use crate::report::study::short_page;
@@ -14,11 +14,26 @@ use crate::report::study::short_page;
 /// Few enough to answer while she asks.
 const SEEDS: u64 = 20;
 
+/// A list's member goes by its name, or else by its number.
+fn value_at<'a>(config: &'a Value, key: &str) -> Option<&'a Value> {
+    key.split('.').try_fold(config, |node, step| match node {
+        Value::Array(members) => members
+            .iter()
+            .find(|member| Document::is_named(member, step))
+            .or_else(|| members.get(step.parse::<usize>().ok()?)),
+        _ => node.get(step),
+    })
+}
+
 pub fn questions(studies: &[String], files: &PageFiles, lang: Lang) -> anyhow::Result<Value> {
-    let control = |WhatIf { label: text, key, values }: &WhatIf| json!({"label": lang.show(text), "key": key, "values": Vec::from_iter(values.iter().map(label))});
     let question = |name: &String| {
-        let document = Shelf::Studies.open(name, &files.location())?;
-        let file: StudyFile = document.read().map_err(|problem| document.explain(problem))?;
+        let study = Study::open(&files.location(), name, None, Some(SEEDS), Vec::new())?;
+        let file = &study.file;
+        let resolved = study.base.scenario()?.resolved;
+        let control = |WhatIf { label: text, key, values }: &WhatIf| {
+            let values = Vec::from_iter(values.iter().map(label));
+            json!({"label": lang.show(text), "key": key, "values": values, "usual": value_at(&resolved, key).map(label)})
+        };
         let terms = file.terms.iter().map(|term| [lang.show(&term.term), lang.show(&term.means)]);
         Ok(json!({
             "study": name,

@@ -7,7 +7,7 @@ use super::market::{ADD, MarketFile};
 use super::python::PageFiles;
 use crate::agents::buyers::{BOTS, BUYERS};
 use crate::agents::shops::SHOPS;
-use crate::config::{Config, DEFAULT_ORDERS, Document};
+use crate::config::{Config, DEFAULT_ORDERS, DEFAULT_SEED, Document, default_rules, default_strategy};
 use crate::domain::{Role, printable};
 use crate::lab::sweep::label;
 use crate::lang::{Lang, Phrase, tr};
@@ -50,7 +50,7 @@ impl Group<'_> {
     }
 
     fn strategy(&self) -> &str {
-        self.entry["strategy"].as_str().unwrap_or(if self.role == Role::Shop { "honest" } else { "house" })
+        self.entry["strategy"].as_str().unwrap_or(default_strategy(self.role))
     }
 
     fn cheats(&self) -> bool {
@@ -156,7 +156,7 @@ impl Form<'_> {
 
     fn class(&self) -> Markup {
         let lang = self.lang;
-        let seed = self.config.document().tree["seed"].as_u64().unwrap_or(7);
+        let seed = self.config.document().tree["seed"].as_u64().unwrap_or(DEFAULT_SEED);
         html! {
             @if let Some(shops) = self.largest(Role::Shop) { (self.count(&shops, &tr!(lang, "Students' shops", "학생 가게 수"), 100.0)) }
             @if let Some(buyers) = self.largest(Role::Buyer) {
@@ -180,7 +180,7 @@ impl Form<'_> {
         let longer = [rounds, &[json!({"rules": next, "orders": DEFAULT_ORDERS})]].concat();
         html! {
             @for (number, round) in rounds.iter().enumerate() {
-                @let rules = round["rules"].as_str().unwrap_or(RULE_SETS[number.min(2)].name);
+                @let rules = round["rules"].as_str().unwrap_or(default_rules(number));
                 (select(&format!("rounds.{number}.rules"), &round_name(lang, number), rules, &rule_sets))
                 @if let Some(minutes) = round["minutes"].as_f64() {
                     (slider(&format!("rounds.{number}.minutes"), &tr!(lang, "Minutes", "시간(분)"), minutes, (0.0, 180.0, 1.0)))

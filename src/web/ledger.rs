@@ -1,6 +1,6 @@
 //! A ledger that was dropped on the page: audited, and then charted.
 
-use anyhow::{Context, ensure};
+use anyhow::Context;
 use serde::Serialize;
 
 use super::{Canvases, canvases, host};
@@ -61,14 +61,6 @@ fn read(files: &[(String, String)], depth: Depth, report: &mut LedgerReport) -> 
 }
 
 pub fn open(files: &[(String, String)], finds_suspects: bool, me: Option<&str>, lang: Lang) -> anyhow::Result<Opened> {
-    let is_blind = record_among(files)?.is_some_and(|record| record.is_blind);
-    ensure!(
-        !(is_blind && finds_suspects),
-        msg!(
-            "this is a blind hand-out, whose cheats are yours to find",
-            "블라인드 배포본입니다. 속인 가게는 직접 찾아보세요"
-        )
-    );
     let try_at = |depth| {
         let mut report = LedgerReport::new(record_among(files)?, true, finds_suspects, me);
         let replay = read(files, depth, &mut report)?;

@@ -80,7 +80,7 @@ impl Page {
 /// What the workbench needs before its first job.
 fn start(lang: Lang) -> Value {
     json!({
-        "viewer": viewer::frame(lang, true, maud::html! {}).0,
+        "viewer": viewer::frame(lang, viewer::Reader::MayKnowRoles, maud::html! {}).0,
         "font": embedded_font_css("가"),
         "buyer": FIRST_BUYER,
         "shop": FIRST_SHOP,

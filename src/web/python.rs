@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
 
 use anyhow::Context;
 
@@ -22,11 +22,14 @@ use crate::plugin::{
 
 /// The only files that a job can reach.
 #[derive(Clone)]
-pub struct PageFiles(Arc<BTreeMap<String, String>>);
+pub struct PageFiles {
+    texts: Arc<BTreeMap<String, String>>,
+    saw_side_effects: Arc<AtomicBool>,
+}
 
 impl PageFiles {
     pub fn new(files: BTreeMap<String, String>) -> Self {
-        PageFiles(Arc::new(files))
+        PageFiles { texts: Arc::new(files), saw_side_effects: Arc::default() }
     }
 
     pub fn location(&self) -> Location {
@@ -35,7 +38,7 @@ impl PageFiles {
 
     fn get(&self, path: &Path) -> anyhow::Result<&String> {
         let name = path.to_string_lossy();
-        self.0.get(&*name).with_context(|| {
+        self.texts.get(&*name).with_context(|| {
             msg!(
                 "{name} is a file, which a browser cannot reach; use the command line",
                 "브라우저에서는 파일을 읽을 수 없습니다. 명령줄을 쓰세요: {name}"
@@ -47,7 +50,8 @@ impl PageFiles {
         static KEYS: AtomicU32 = AtomicU32::new(0);
         let key = KEYS.fetch_add(1, Relaxed);
         let greeting = host::open(key, &external.label(), self.get(external.path())?);
-        Ok(Channel::new(Box::new(Pyodide { key }), &serde_json::from_str(&greeting)?)?)
+        let link = Pyodide { key, saw_side_effects: self.saw_side_effects.clone() };
+        Ok(Channel::new(Box::new(link), &serde_json::from_str(&greeting)?)?)
     }
 }
 
@@ -75,7 +79,7 @@ impl Factory for PageFiles {
     }
 
     fn saw_side_effects(&self) -> bool {
-        false
+        self.saw_side_effects.load(Relaxed)
     }
 }
 
@@ -103,6 +107,7 @@ impl Outsiders for Run<'_> {
 
 struct Pyodide {
     key: u32,
+    saw_side_effects: Arc<AtomicBool>,
 }
 
 fn read(line: &str) -> Played<PluginReply> {
@@ -128,6 +133,7 @@ impl Link for Pyodide {
             answer(&question).map_err(|found| fault = Some(found)).unwrap_or_default()
         });
         let reply = fault.map_or_else(|| read(&reply)?.checked(), Err);
+        self.saw_side_effects.fetch_or(reply.as_ref().is_ok_and(|reply| reply.side_effects), Relaxed);
         Ok(if prompts == 0 { Begun::Answered(reply) } else { Begun::HasWaited(reply) })
     }
 }

@@ -39,7 +39,8 @@ fn versions(
 ) -> anyhow::Result<Vec<Entrant>> {
     let finder = Finder { location: &files.location(), factory: files, only };
     let own = finder.one(file)?;
-    let other = against.map(|other| Finder { only: Some(own.role), ..finder }.one(&other)).transpose()?;
+    // The last version in the editor may have played the other role, and is then nothing to compare with.
+    let other = against.and_then(|other| Finder { only: Some(own.role), ..finder }.one(&other).ok());
     Ok([own].into_iter().chain(other).collect())
 }
 
@@ -84,7 +85,7 @@ pub fn score(
         page.findings.push(tr!(
             lang,
             "This is a first verdict: the class, and only one of the attacks.",
-            "첫 판정입니다. 수업 시장과 공격 하나만 돌렸습니다."
+            "간이 채점입니다. 수업 시장과 공격 하나만 돌렸습니다."
         ));
     }
     Ok(json!({"page": Page::of(page), "worst": worst.take()}))

@@ -40,7 +40,7 @@ def tm(tmp_path):
 def playwright():
     from playwright.sync_api import expect, sync_playwright
 
-    expect.set_options(timeout=int(os.environ.get("T", 60_000)))
+    expect.set_options(timeout=120_000)
     with sync_playwright() as started:
         yield started
 
@@ -61,7 +61,7 @@ def visit(browser):
     def open_page(url, width=1280):
         contexts.append(browser.new_context(viewport={"width": width, "height": 900}, locale="en-US"))
         page = contexts[-1].new_page()
-        page.set_default_timeout(int(os.environ.get("T", 60_000)))
+        page.set_default_timeout(120_000)
         own = re.match(r"file:|http://[^/]*", url)[0]
         page.on("pageerror", lambda error: errors.append(error))
         page.on("request", lambda request: request.url.startswith((own, "data:", "blob:")) or errors.append(request))

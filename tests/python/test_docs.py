@@ -22,9 +22,9 @@ def test_the_tutorial_works_and_both_languages_teach_the_same(tm, tmp_path):
         for command in re.findall(r"^trustmarket (.*)", text, re.MULTILINE):
             printed += tm(*shlex.split(command), timeout=600).stdout
     for earlier in ("my_buyer", "wiser", "my_shop"):
-        assert re.search(rf"^수업에서: [^\n]*?\]\. {earlier}\.py \(\+[^\n]*?보다 낫습니다", printed, re.MULTILINE), (
-            earlier
-        )
+        assert re.search(
+            rf"^수업에서: [^\n]*?\]\. {earlier}\.py\([^\n.]*\.?[^\n.]*차이\)[^\n]*?보다 낫습니다", printed, re.MULTILINE
+        ), earlier
 
 
 @pytest.mark.parametrize("name", ["rehearsal", "homework", "discussion"])

@@ -40,6 +40,8 @@ def test_a_shop_gets_its_price_cut_with_share_and_prices_on_both_sides(tm, tmp_p
     assert after["Ledger entry"].startswith(f"{cut['seq']}–")
     assert (before["Mean lamp"], after["Mean lamp"]) == ("110.0", "100.0")
     assert before["Share"] == f"{sales.index(cut) / counted.index(cut):.1%}"
+    assert after["Ledger entry"].endswith(f"–{results[-1]['seq']}")
+    assert after["Share"] == f"{len(sales[sales.index(cut) :]) / len(counted[counted.index(cut) :]):.1%}"
     assert "| After change 1 |" in (tmp_path / "me/report.md").read_text(encoding="utf-8")
     assert (tmp_path / "me/charts/my-shop.png").exists()
     assert "did you mean" in tm("report", "out", "--me", "cuter", status=2).stderr.lower()

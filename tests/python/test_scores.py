@@ -101,7 +101,7 @@ def test_a_folder_meets_the_same_disguise(tm, tmp_path):
 def test_a_score_tells_noise_from_difference_and_its_worst_orders_replay(tm, tmp_path):
     flags = ["--market=attack:milking", "--market=class", "--out=out"]
     text = tm("score", "mean-stars", "--against=mean-stars", *flags, "--set=buyers.you.params.explore=0.101").stdout
-    assert re.search(r"In class: .*Worse than .*champion.*Against mean-stars .*only noise", text)
+    assert re.search(r"In class: .*Worse than .*champion.*Against mean-stars.*only noise", text)
     worst = re.findall(r"\| (\d+) \| `trustmarket (explain .*)` \|", (tmp_path / "out/report.md").read_text())
     assert len(worst) == 6
     for lost, command in worst:

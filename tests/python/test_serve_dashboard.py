@@ -37,6 +37,7 @@ def test_only_the_instructor_gets_roles_and_suspects(serve, visit):
     assert "overcharger" not in page.content()
     page.get_by_label("Admin token").fill("교수자 토큰")
     expect(page.get_by_role("button", name="Reveal")).to_have_attribute("aria-pressed", "false")
+    expect(page.get_by_role("heading", name="Round 0 (open)")).to_be_visible()
     for tab in ("round-0", "across", "shops", "suspects", "agents"):
         public = market.http.get(f"/dashboard/update?tab={tab}").text
         assert not any(secret in public for secret in ("overcharger", "uspect", "data-call"))
@@ -101,6 +102,8 @@ def test_the_page_holds_still_under_its_reader(serve, visit):
     assert page.evaluate("getSelection().toString()").endswith("long end")
     assert table.evaluate("table => table.scrollLeft") == 60
     assert page.locator(f'figure .narrow g[data-shop="{pine[0]}"] rect').first.get_attribute("fill") == pine[1]
+    press(page, "Round 2")
+    expect(page.locator(".ledger")).to_contain_text("Nothing here")
 
 
 def test_only_what_changed_is_sent(serve):

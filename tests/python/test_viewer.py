@@ -127,17 +127,25 @@ def test_search_paging_and_sorting_work_by_keyboard(made, visit):
 def test_a_round_plays_and_its_answers_can_be_hidden(made, visit):
     page = visit(report(made / "class", "#tab=round-1"))
     expect(page.locator(".watch:visible .answered")).to_have_count(3)
-    press(page, "Hide the answers")
-    expect(page.locator(".answered:visible")).to_have_count(0)
+
     player = page.locator(".player:visible")
     leader = json.loads((made / "class/stats.json").read_text())["rounds"]["1"]["shops"][0]
     share = player.locator(".meter .figure").first
     expect(share).to_have_text(f"{leader['share']:.1%}")
-    player.get_by_label("Time").press("Home")
+    press(page, "Hide the answers")
+    expect(page.locator(".answered:visible")).to_have_count(0)
     expect(share).not_to_have_text(f"{leader['share']:.1%}")
     assert "laurel joins" not in player.inner_text()
     press(page, "Play")
     expect(player.locator("li:visible", has_text=re.compile("laurel.*joins"))).to_be_visible()
+
+
+def test_a_blind_hand_out_starts_with_its_answers_hidden(tm, tmp_path, visit):
+    tm("run", "slide", "--blind", "--out", "out")
+    page = visit(report(tmp_path / "out", "#tab=round-1"))
+    expect(page.locator(".asking:visible")).to_have_count(3)
+    press(page, "Hide the answers")
+    expect(page.locator(".watch:visible .answered:visible")).to_have_count(3)
 
 
 def test_the_counters_add_up(made, visit):

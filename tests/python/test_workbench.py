@@ -98,6 +98,7 @@ def test_the_default_class_gives_the_folder_that_run_does(site, visit, tm, tmp_p
 def test_controls_change_the_market_and_the_link_and_the_config_keep_it(site, visit, tm, tmp_path):
     page = visit(link(site, SHORT))
     page.get_by_role("spinbutton", name="Students' shops").fill("5")
+    expect(page.get_by_role("slider", name="Students' shops")).to_have_value("5")
     page.get_by_label("How they choose").select_option("wilson")
     page.get_by_text("Rounds", exact=True).click()
     press(page, "Add a round")
@@ -139,6 +140,8 @@ def test_a_pinned_market_shows_the_change_and_whether_it_is_luck(site, visit, tm
     page.get_by_text("Remedies, in every round").click()
     page.get_by_label("Signed quote").check()
     expect(page.locator(".comparison")).to_contain_text("This is one seed")
+    page.wait_for_url(re.compile("signed_quote"))
+    page.reload()
     press(page, "Is it luck? Play 30 seeds")
     losses = page.locator(".comparison tr", has_text="Lost to cheats").first
     expect(losses).to_contain_text("more than luck")
@@ -259,6 +262,9 @@ def test_a_dropped_ledger_is_verified_charted_and_searched_for_cheats(site, visi
         picker.set_input_files(path)
         said = tm("verify", path, status=int(path.stem == "edited")).stdout.splitlines()[0]
         expect(page.locator(".open [role=status]")).to_contain_text(said.removeprefix("FAILED: "))
+    picker.set_input_files(tmp_path / "out/run.json")
+    expect(page.locator(".open [role=status]")).to_contain_text("OK")
+    expect(page.locator(".open [role=status]")).not_to_contain_text("With no head")
     page.get_by_label("Look for cheats").check()
     names = [suspect["name"] for suspect in json.loads((tmp_path / "suspects/suspects.json").read_text())]
     expect(page.locator(".watch:visible h3")).to_have_text(names)

@@ -11,12 +11,13 @@ const EVENTS_SHOWN = 5;
 let playing = 0;
 
 /**
- * Shows the step that the address names, or else the last.
+ * Shows the step that the address names. Otherwise it is the last, unless the class is still to predict that.
  * @param {HTMLElement} player
+ * @param {boolean} isPredicting
  */
-export function showStep(player) {
+export function showStep(player, isPredicting) {
   const steps = /** @type {Step[]} */ (JSON.parse(player.dataset.steps ?? "[]"));
-  const asked = Number(address.get("step") ?? Infinity);
+  const asked = Number(address.get("step") ?? (isPredicting ? 0 : Infinity));
   const step = steps[asked] ? asked : steps.length - 1;
   const [caption, readings] = steps[step] ?? ["", []];
   const slider = required(player, "input", HTMLInputElement);
@@ -41,14 +42,14 @@ export function stopPlaying() {
 }
 
 /**
- * The last step is no step, so that a live round goes on from there.
+ * The last step has no number, so that a live round goes on from there.
  * @param {HTMLInputElement} slider
  * @param {number} step
  */
 export function goToStep(slider, step) {
   const isLast = step >= Number(slider.max);
   if (isLast) stopPlaying();
-  address.set({ step: isLast ? null : step });
+  address.set({ step: isLast ? "end" : step });
 }
 
 /** @param {HTMLInputElement} slider */

@@ -27,6 +27,22 @@ function linesOver(series, row, which, scale) {
 }
 
 /**
+ * A round can be reopened, so each may start several times.
+ * @param {RoundSeries[]} series
+ * @param {Market} market
+ * @returns {Plot["rounds"]}
+ */
+function roundStarts(series, { words, lines }) {
+  const moments = series.flatMap(([round, entries]) => entries.map((entry) => ({ round, entry })));
+  moments.sort((a, b) => a.entry - b.entry);
+  return moments.flatMap(({ round, entry }, index) => {
+    const before = moments[index - 1];
+    const start = before?.entry ?? Math.min(entry, lines[0]?.entry ?? entry);
+    return before?.round === round ? [] : [[`${words.round} ${String(round)}`, start]];
+  });
+}
+
+/**
  * @param {Market} market
  * @param {number} row
  * @param {RoundSeries[]} series
@@ -39,11 +55,7 @@ export function shopSheet(market, row, series, width) {
   const reviews = lines.filter((line) => line.stars > 0);
   const receipts = lines.filter((line) => line.meaning.checks.length > 0);
 
-  /** @type {Plot["rounds"]} */
-  const rounds = series.map(([round], index) => [
-    `${words.round} ${String(round)}`,
-    series[index - 1]?.[1].at(-1) ?? Math.min(market.lines[0]?.entry ?? 0, series[0]?.[1][0] ?? 0),
-  ]);
+  const rounds = roundStarts(series, market);
   const end = Math.max(market.lines.at(-1)?.entry ?? 0, series.at(-1)?.[1].at(-1) ?? 0);
   const prices = receipts.flatMap(({ entry, price, item, meaning }) =>
     price === null ? [] : [{ x: entry, y: price, group: item, isHollow: meaning.is_bad }],

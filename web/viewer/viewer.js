@@ -79,12 +79,19 @@ export class Viewer {
    * @param {Update} update
    */
   replace(update) {
+    this.#deselect();
     this.#market.lines = [];
     this.take(update);
   }
 
+  /** Selected text holds a live page still, but must not stop what the reader herself asks for. */
+  #deselect() {
+    if (holdsSelection(this.#root)) getSelection()?.removeAllRanges();
+  }
+
   /** Takes every tab off the page, for when the reader may no longer know what they hold. */
   forgetPanels() {
+    this.#deselect();
     this.#waiting.clear();
     required(this.#root, ".panels", HTMLElement).replaceChildren();
     for (const shop of this.#market.shops) shop.role = null;
@@ -119,7 +126,7 @@ export class Viewer {
     const query = address.get("q") ?? "";
     const hasRoles = this.#market.shops.some((shop) => shop.role);
     const isRevealing = hasRoles && address.get("roles") !== null;
-    const isPredicting = address.get("predict") !== null;
+    const isPredicting = (address.get("predict") ?? root.dataset.predict) === "1";
     root.classList.toggle("revealing", isRevealing);
     root.classList.toggle("predicting", isPredicting);
     required(root, ".predict", HTMLElement).ariaPressed = String(isPredicting);
@@ -144,12 +151,12 @@ export class Viewer {
       if (id !== SHOPS_TAB && this.#tabs.every((tab) => tab.id !== id)) other.remove();
     }
     const player = panel.querySelector(".player");
-    if (player instanceof HTMLElement) showStep(player);
+    if (player instanceof HTMLElement) showStep(player, isPredicting);
 
     const keys = ["q", "from", "shop", "reviews", "receipts"].map((key) => address.get(key));
     const drawnFor = JSON.stringify([this.tab, this.#updates, innerWidth, keys]);
     if (this.#drawnFor === drawnFor) return;
-    this.#drawnFor = drawnFor;
+    this.#drawnFor = holdsSelection(root) ? "" : drawnFor;
     this.#showLedger(query);
     this.#showShop();
   }
@@ -202,16 +209,13 @@ export class Viewer {
   /** @param {HTMLButtonElement} button */
   #press(button) {
     const { tab, search, page, from } = button.dataset;
-    /** @param {string} key */
-    const toggle = (key) => {
-      address.set({ [key]: button.ariaPressed === "true" ? null : 1 }, { isStep: true });
-    };
+    const isOn = button.ariaPressed === "true";
     // Whoever picks the live round follows it into the next.
     if (tab) this.#turnTo({ tab: tab === this.defaultTab ? null : tab });
     else if (search) this.#turnTo({ q: search });
     else if (page && button.ariaDisabled !== "true") address.set({ [page]: from ?? null });
-    else if (button.matches(".reveal")) toggle("roles");
-    else if (button.matches(".predict")) toggle("predict");
+    else if (button.matches(".reveal")) address.set({ roles: isOn ? null : 1 }, { isStep: true });
+    else if (button.matches(".predict")) address.set({ predict: isOn ? 0 : 1, step: null }, { isStep: true });
     else if (button.matches(".close")) this.#dialog.close();
     else if (button.matches(".play")) playOrStop(required(button.parentNode ?? button, "input", HTMLInputElement));
   }
@@ -236,6 +240,7 @@ export class Viewer {
       if (!this.#dialog.open && address.get("shop") !== null) address.set(CLOSED_SHOP, { isStep: true });
     });
     address.listen(() => {
+      this.#deselect();
       this.show();
     });
     addEventListener("resize", () => {

@@ -3,7 +3,7 @@
 import facts from "../../target/wasm/engine/facts.json" with { type: "json" };
 import { address } from "../viewer/address.js";
 import { element } from "../viewer/dom.js";
-import { Engine, quick } from "./engine.js";
+import { Engine } from "./engine.js";
 import type { Change, Question } from "./jobs.js";
 import { lang, t } from "./language.js";
 import { alarmBox, button, newestOnly, pageView, reporting } from "./parts.js";
@@ -23,7 +23,12 @@ function changesOf(question: Question) {
 }
 
 function controlFor(question: Question, control: Question["controls"][number]) {
-  const own = element("option", { value: "" }, t("As in the study", "연구의 기본값"));
+  const own = element(
+    "option",
+    { value: "" },
+    control.usual && `${control.usual} `,
+    t("(as in the study)", "(연구의 기본값)"),
+  );
   const select = element("select", {}, own, ...control.values.map((value) => element("option", {}, value)));
   select.value = chosen(control) ?? "";
   select.addEventListener("change", () => {
@@ -37,8 +42,9 @@ function controlFor(question: Question, control: Question["controls"][number]) {
 
 function background({ terms, assumptions }: Question) {
   return element(
-    "div",
+    "details",
     {},
+    element("summary", {}, t("The study's terms and assumptions", "연구의 용어와 가정")),
     element(
       "dl",
       { class: "legend" },
@@ -53,31 +59,37 @@ export class Discuss {
   readonly root = element("section", { class: "discuss" });
   /** Its own, so that an answer does not wait for a plan or a score. */
   #engine = new Engine();
-  #questions = quick.run("questions", { studies: Object.keys(ANSWERS) });
+  #questions: Question[] | undefined;
   #alarm = alarmBox();
   #result = element("div");
   #shown: Question | undefined;
   #asked = "";
+
+  constructor() {
+    this.root.append(this.#alarm);
+  }
 
   show() {
     void this.#follow();
   }
 
   #follow = newestOnly(async () => {
-    const questions = (await this.#questions).reply;
-    const question = questions.find(({ study }) => study === address.get("study")) ?? questions[0];
+    if (await reporting(this.#alarm, () => this.#answer())) this.#asked = "";
+  });
+
+  async #answer() {
+    this.#questions ??= (await this.#engine.run("questions", { studies: Object.keys(ANSWERS) })).reply;
+    const question = this.#questions.find(({ study }) => study === address.get("study")) ?? this.#questions[0];
     if (!question) return;
-    if (question !== this.#shown) this.#lay(question, questions);
+    if (question !== this.#shown) this.#lay(question, this.#questions);
     const given = { study: question.study, changes: changesOf(question) };
     if (JSON.stringify(given) === this.#asked) return;
     this.#asked = JSON.stringify(given);
     this.#result.classList.add("waiting");
-    await reporting(this.#alarm, async () => {
-      const { reply } = await this.#engine.run("what-if", given);
-      this.#result.replaceChildren(pageView({ ...reply, title: "" }));
-      this.#result.classList.remove("waiting");
-    });
-  });
+    const { reply } = await this.#engine.run("what-if", given);
+    this.#result.replaceChildren(pageView({ ...reply, title: "" }));
+    this.#result.classList.remove("waiting");
+  }
 
   #lay(question: Question, questions: Question[]) {
     this.#shown = question;

@@ -30,7 +30,11 @@ export class Form {
   #take(control: EventTarget | null) {
     if (!(control instanceof HTMLInputElement || control instanceof HTMLSelectElement)) return;
     const { key, adds } = control.dataset;
-    if (control.value === "") return;
+    if (control.value === "" || !control.validity.valid) return;
+    // A slider and its number.
+    for (const twin of control.closest(".slider")?.querySelectorAll("input") ?? []) {
+      if (twin !== control) twin.value = control.value;
+    }
     if (adds) {
       change(adds + control.value, "1");
       control.value = "";

@@ -36,7 +36,7 @@ export interface Start {
 export interface Question {
   study: string;
   question: string;
-  controls: { label: string; key: string; values: string[] }[];
+  controls: { label: string; key: string; values: string[]; usual: string | null }[];
   terms: [term: string, means: string][];
   assumptions: string[];
 }

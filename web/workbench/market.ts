@@ -6,8 +6,8 @@ import type { Change, Market, Role, Sources } from "./jobs.js";
 /** The editor's strategies that play in it. No link can name them, so none runs unasked. */
 const joined = new Map<Role, { file: string; source: string }>();
 
-function changes(): Change[] {
-  const lines = (address.get("set") ?? "").split("\n").filter((line) => line.includes("="));
+function changes(key = "set"): Change[] {
+  const lines = (address.get(key) ?? "").split("\n").filter((line) => line.includes("="));
   return lines.map((line) => [line.slice(0, line.indexOf("=")), line.slice(line.indexOf("=") + 1)]);
 }
 
@@ -25,7 +25,19 @@ export function change(key: string, value: string) {
   const kept = changes().filter(
     ([earlier]) => key.startsWith("add.") || (earlier !== key && !earlier.startsWith(under)),
   );
-  address.set({ set: [...kept, [key, value]].map((pair) => pair.join("=")).join("\n") });
+  // Back undoes all the moves of one control at once.
+  const isStep = changes().at(-1)?.[0] !== key;
+  address.set({ set: [...kept, [key, value]].map((pair) => pair.join("=")).join("\n") }, { isStep });
+}
+
+/** The market to compare with. It has none of the editor's strategies. */
+export function pinnedMarket(): Market | null {
+  return address.get("pin") === null ? null : { toml: address.get("pin-toml"), changes: changes("pin"), joined: [] };
+}
+
+export function togglePin() {
+  const pins = address.get("pin") === null;
+  address.set({ pin: pins ? (address.get("set") ?? "") : null, "pin-toml": pins ? address.get("toml") : null });
 }
 
 /** Null is the default class. Back undoes it, unless it `isTyping`. */

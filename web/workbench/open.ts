@@ -77,8 +77,8 @@ export class Open {
   constructor(start: Start) {
     const picker = element("input", { type: "file", multiple: true, "aria-label": t("Ledger files", "원장 파일") });
     const invitation = t(
-      "Drop a ledger here: a ledger.jsonl, pages saved from /api/ledger, or a downloaded result folder. It never leaves this computer.",
-      "원장을 여기에 끌어다 놓으세요. ledger.jsonl, /api/ledger에서 저장한 페이지, 내려받은 결과 폴더(zip)를 엽니다. 파일은 이 컴퓨터를 떠나지 않습니다.",
+      "Drop a ledger here: a ledger.jsonl, pages saved from /api/ledger, or a downloaded result folder. Add its run.json to check its end too. It never leaves this computer.",
+      "원장을 여기에 끌어다 놓으세요. ledger.jsonl, /api/ledger에서 저장한 페이지, 내려받은 결과 폴더(zip)를 엽니다. run.json을 더하면 마지막 해시도 확인합니다. 파일은 어디에도 전송되지 않습니다.",
     );
     this.#shown.append(
       row(
@@ -112,7 +112,9 @@ export class Open {
     this.#me.value = "";
     this.#suspects.checked = false;
     const why = await reporting(this.#alarm, async () => {
-      this.#files = await textsOf(files);
+      const texts = await textsOf(files);
+      const isOnlyRecord = texts.every(([name]) => name === "run.json");
+      this.#files = isOnlyRecord ? [...this.#files.filter(([name]) => name !== "run.json"), ...texts] : texts;
     });
     if (!why) await this.#read();
   }

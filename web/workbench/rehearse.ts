@@ -6,7 +6,7 @@ import { quick, slow } from "./engine.js";
 import { Form } from "./form.js";
 import type { Market, Sources, Start } from "./jobs.js";
 import { t } from "./language.js";
-import { leave, market, marketSources, replaceConfig } from "./market.js";
+import { leave, market, marketSources, pinnedMarket, replaceConfig, togglePin } from "./market.js";
 import {
   alarmBox,
   button,
@@ -24,10 +24,11 @@ const SEEDS_FOR_LUCK = 30;
 interface Played {
   market: Market;
   sources: Sources;
+  pinned: Market | null;
 }
 
 function wanted(): Played {
-  return { market: market(), sources: marketSources() };
+  return { market: market(), sources: marketSources(), pinned: pinnedMarket() };
 }
 
 export class Rehearse {
@@ -43,8 +44,8 @@ export class Rehearse {
   #asked = "";
   /** What the viewer shows, which after an error is not what the controls say. */
   #shown = wanted();
-  #pinned: Market | undefined;
-  #pin = button(t("Pin this run", "이 결과 고정"), () => this.#togglePin());
+
+  #pin = button(t("Pin this run", "이 결과 고정"), togglePin);
 
   constructor(start: Start) {
     const charts = element("div", { class: "charts" }, parsed(start.viewer));
@@ -72,6 +73,7 @@ export class Rehearse {
 
   show() {
     this.#viewer.show();
+    this.#pin.ariaPressed = String(pinnedMarket() !== null);
     const asked = JSON.stringify(wanted());
     if (asked === this.#asked) return;
     this.#asked = asked;
@@ -86,7 +88,7 @@ export class Rehearse {
     if (JSON.stringify(asked) !== this.#asked) return;
     const form = await quick.run("form", { market: asked.market }).catch(() => undefined);
     if (form) this.#form.show(form.reply.html);
-    this.#form.showText(form?.reply.toml ?? asked.market.toml ?? "");
+    this.#form.showText(form?.reply.toml ?? asked.market.toml ?? this.#form.toml);
     this.#form.markProblem(problem);
     if (!problem) await reporting(this.#alarm, () => this.#compare(1));
   });
@@ -106,15 +108,9 @@ export class Rehearse {
     if (reply.faults.length > 0) this.#joined.append(element("pre", { class: "alarm" }, reply.faults.join("\n\n")));
   }
 
-  async #togglePin() {
-    this.#pinned = this.#pinned ? undefined : { ...this.#shown.market, joined: [] };
-    this.#pin.ariaPressed = String(this.#pinned !== undefined);
-    await reporting(this.#alarm, () => this.#compare(1));
-  }
-
   async #compare(seeds: number) {
-    const pinned = this.#pinned;
     const shown = this.#shown;
+    const { pinned } = shown;
     if (!pinned || JSON.stringify(pinned) === JSON.stringify(shown.market)) {
       const hint = t(
         "Pinned. Now move a control, and see the change beside it.",
@@ -128,7 +124,7 @@ export class Rehearse {
       { market: shown.market, pinned, seeds },
       shown.sources,
     );
-    if (shown !== this.#shown || pinned !== this.#pinned) return;
+    if (shown !== this.#shown) return;
     const view = pageView(reply);
     const label = t(
       `Is it luck? Play ${String(SEEDS_FOR_LUCK)} seeds`,

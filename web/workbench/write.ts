@@ -64,9 +64,10 @@ export class Write {
     const files = row(
       button(t("Download the .py", ".py 내려받기"), () => download(drafts.open, drafts.text())),
       button(t("Download a class agent", "수업용 에이전트 내려받기"), agent),
-      button(t("Back to the tutorial's", "튜토리얼 코드로"), () =>
-        this.#editor.type(drafts.first(drafts.open) || drafts.text()),
-      ),
+      button(t("Back to the tutorial's", "처음 코드로 되돌리기"), () => {
+        const first = drafts.first(drafts.open);
+        if (first && this.#mayReplace(drafts.open, first)) this.#editor.type(first);
+      }),
     );
     const help = t(
       "Change the code, then score it against the built-in strategies. A probe tests only how a buyer chooses. Your work stays in this browser. Ctrl+Z undoes, and Escape then Tab leaves the editor.",
@@ -113,9 +114,15 @@ export class Write {
     this.#compare.box.disabled = drafts.lastVersion() === null;
   }
 
+  #mayReplace(file: string, text: string) {
+    if ([text, ""].includes(this.#drafts.text(file))) return true;
+    return confirm(t(`This replaces what is in ${file}. Go on?`, `${file} 파일의 내용을 덮어씁니다. 계속할까요?`));
+  }
+
   #sharedOffer(code: string) {
     const dismiss = () => address.set({ code: null });
     const open = () => {
+      if (!this.#mayReplace(SHARED_FILE, code)) return;
       this.#drafts.write(SHARED_FILE, code);
       this.#drafts.select(SHARED_FILE);
       dismiss();
@@ -138,6 +145,8 @@ export class Write {
         throw error;
       });
     });
+    // What is still there is about other code.
+    this.#result.classList.toggle("waiting", why !== "" && this.#result.querySelector("article") !== null);
     const summary = element("summary", {}, t("The first lines that it printed", "전략이 출력한 처음 몇 줄"));
     this.#printed.replaceChildren(summary, element("pre", {}, printed.join("\n")));
     this.#printed.hidden = printed.length === 0;

@@ -70,13 +70,26 @@ pub struct ClassPage<'a> {
     pub suspects: Option<&'a [Suspect]>,
     /// The agents that the reader added.
     pub own: &'a [OwnRecord],
+    /// It is a hand-out, whose reader is to find the cheats.
+    pub is_blind: bool,
 }
 
 impl<'a> ClassPage<'a> {
     /// The page of what is public.
     pub fn new(tally: &'a Tally, moments: &'a Moments, lang: Lang, stamp: &'a str) -> Self {
         let featured = Featured::of(tally);
-        ClassPage { tally, moments, featured, lang, stamp, roles: &[], truth: None, suspects: None, own: &[] }
+        ClassPage {
+            tally,
+            moments,
+            featured,
+            lang,
+            stamp,
+            roles: &[],
+            truth: None,
+            suspects: None,
+            own: &[],
+            is_blind: false,
+        }
     }
 
     pub fn tabs(&self) -> Vec<Tab> {
@@ -133,35 +146,36 @@ impl<'a> ClassPage<'a> {
             h2 { (tr!(lang, "Price by item", "품목별 거래가")) }
             (tables::price_by_item(self.tally, round, lang).html())
         });
+        let (shares, shops) = tables::share_by_shop(self.tally, round, lang);
         parts.push(html! {
             h2 { (tr!(lang, "Share by shop", "가게별 점유율")) }
-            (tables::share_by_shop(self.tally, round, lang).html_of_shops(&round.ranking(), |row| self.role(row)))
+            (shares.html_of_shops(&shops, |row| self.role(row)))
         });
         parts
     }
 
     /// Each chart, and where Reveal changes it, the chart that takes its place.
+    fn with_revealed(&self, charts_of: impl Fn(&ClassCharts<'a>) -> Vec<Chart>) -> Vec<(Chart, Option<Chart>)> {
+        let revealed = if self.roles.is_empty() { Vec::new() } else { charts_of(&ClassCharts::revealed(self)) };
+        let mut revealed = revealed.into_iter().map(|chart| Chart { name: chart.name + "-roles", ..chart });
+        let plain = charts_of(&ClassCharts::new(self)).into_iter();
+        plain.map(|plain| (plain, revealed.next().filter(|chart| chart.plot.has_shops()))).collect()
+    }
+
     fn figures(&self, charts_of: impl Fn(&ClassCharts<'a>) -> Vec<Chart>) -> Vec<Markup> {
-        let plain = charts_of(&ClassCharts::new(self));
-        if self.roles.is_empty() {
-            return plain.iter().map(Chart::figure).collect();
-        }
-        let both = |(plain, mut revealed): (&Chart, Chart)| {
-            if !plain.plot.has_shops() {
-                return plain.figure();
-            }
-            revealed.name += "-roles";
-            html! { div.unrevealed { (plain.figure()) } div.revealed { (revealed.figure()) } }
+        let both = |(plain, revealed): (Chart, Option<Chart>)| match revealed {
+            Some(revealed) => html! { div.unrevealed { (plain.figure()) } div.revealed { (revealed.figure()) } },
+            None => plain.figure(),
         };
-        plain.iter().zip(charts_of(&ClassCharts::revealed(self))).map(both).collect()
+        self.with_revealed(charts_of).into_iter().map(both).collect()
     }
 
     /// Every chart that the page can show.
     pub fn charts_shown(&self) -> Vec<Chart> {
-        let mut charts = ClassCharts::new(self).all();
-        if !self.roles.is_empty() {
-            let revealed = ClassCharts::revealed(self).all().into_iter().filter(|chart| chart.plot.has_shops());
-            charts.extend(revealed.map(|chart| Chart { name: chart.name + "-roles", ..chart }));
+        let mut charts = Vec::new();
+        for (plain, revealed) in self.with_revealed(ClassCharts::all) {
+            charts.push(plain);
+            charts.extend(revealed);
         }
         charts.extend(self.own.iter().flat_map(|own| own_page::page(own, self.lang, self.stamp).charts));
         charts

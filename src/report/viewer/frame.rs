@@ -37,8 +37,8 @@ fn words(lang: Lang) -> String {
         "found": lang.pick("Search results", "검색 결과"),
         "nothing": lang.pick("Nothing here.", "해당하는 항목이 없습니다."),
         "newest": lang.pick("Newest", "최신"),
-        "newer": lang.pick("Newer", "다음"),
-        "older": lang.pick("Older", "이전"),
+        "newer": lang.pick("Newer", "더 최근"),
+        "older": lang.pick("Older", "더 예전"),
         "close": lang.pick("Close", "닫기"),
         "round": lang.pick("Round", "라운드"),
         "share": lang.pick("Its share of the round so far, in %", "라운드 시작부터의 점유율(%)"),
@@ -54,16 +54,26 @@ fn words(lang: Lang) -> String {
     words.to_string()
 }
 
-/// The viewer's element. A blind hand-out must not even have a Reveal button, so it is there only if `may_reveal`.
-pub fn frame(lang: Lang, may_reveal: bool, panels: Markup) -> Markup {
-    let search = tr!(lang, "Name, order or entry number", "이름, 주문, 원장 번호");
+/// Who a page is for.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Reader {
+    /// She gets a Reveal button, once there are roles to show.
+    MayKnowRoles,
+    Public,
+    /// She is to find the cheats, so the answers that name some start hidden.
+    Blind,
+}
+
+/// The viewer's element.
+pub fn frame(lang: Lang, reader: Reader, panels: Markup) -> Markup {
+    let search = tr!(lang, "Name, order, entry", "이름, 주문, 번호");
     html! {
-        div.viewer data-words=(words(lang)) {
+        div.viewer data-words=(words(lang)) data-predict=(u8::from(reader == Reader::Blind)) {
             nav {
                 div.tabs {}
                 input.search type="search" placeholder=(search) aria-label=(tr!(lang, "Search", "검색"));
                 button.predict aria-pressed="false" { (tr!(lang, "Hide the answers", "답 가리기")) }
-                @if may_reveal { button.reveal aria-pressed="false" hidden { (tr!(lang, "Reveal", "역할 공개")) } }
+                @if reader == Reader::MayKnowRoles { button.reveal aria-pressed="false" hidden { (tr!(lang, "Reveal", "역할 공개")) } }
             }
             div.panels { (panels) }
             section.ledger {}

@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use crate::config::{ShopGroup, ShopSource};
 use crate::domain::printable;
+use crate::engine::Member;
 use crate::lang::{Lang, tr};
 use crate::metrics::Tally;
 use crate::report::page::prose;
@@ -55,7 +56,13 @@ pub fn role_name(strategy: &str, lang: Lang) -> String {
 }
 
 impl ShopRole {
-    pub fn of(group: &ShopGroup, lang: Lang) -> Self {
+    /// Of one of the shops of `group`.
+    pub fn of(group: &ShopGroup, member: Member, lang: Lang) -> Self {
+        let role = ShopRole::of_group(group, lang);
+        if member.skipped_lab { role.without_lab_2(lang) } else { role }
+    }
+
+    fn of_group(group: &ShopGroup, lang: Lang) -> Self {
         let ShopSource::BuiltIn(shop) = &group.source else {
             return ShopRole { label: group.strategy.to_string(), ..ShopRole::outside(lang) };
         };
@@ -67,7 +74,7 @@ impl ShopRole {
         ShopRole { label: tr!(lang, "outside", "외부"), about, cheats: false }
     }
 
-    pub fn without_lab_2(self, lang: Lang) -> Self {
+    fn without_lab_2(self, lang: Lang) -> Self {
         let about = tr!(
             lang,
             "{}, but could not sign when signing began. It may catch up",

@@ -8,6 +8,7 @@ use crate::report::numbers::{count, decimal, or_none, percent};
 use crate::report::tables::{Table, shop_name};
 
 const MOST_ITEMS: usize = 100;
+const MOST_UNKNOWN_SHOPS: usize = 200;
 
 /// The results, and the three kinds that add up to them.
 pub fn counters(round: &RoundTally, lang: Lang) -> Markup {
@@ -28,9 +29,15 @@ pub fn counters(round: &RoundTally, lang: Lang) -> Markup {
     }
 }
 
-/// In the order of [`RoundTally::ranking`].
-pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
-    let rows = round.ranking().into_iter().map(|row| {
+/// The table, and the shop of each row. Anyone can name any number of unknown shops, so it has only the busiest.
+pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> (Table, Vec<usize>) {
+    let mut shops = round.ranking();
+    let mut unknown = 0;
+    shops.retain(|row| {
+        unknown += usize::from(!tally.shops[*row].is_registered);
+        tally.shops[*row].is_registered || unknown <= MOST_UNKNOWN_SHOPS
+    });
+    let rows = shops.iter().map(|&row| {
         let shop = round.counts(row);
         let mut cells = vec![shop_name(tally, row, lang), percent(round.share(row))];
         cells.extend([shop.deals, shop.receipts, shop.receipts_with_order, shop.over_budget, shop.reviews].map(count));
@@ -49,7 +56,16 @@ pub fn share_by_shop(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {
         (5, tr!(lang, "Its receipts for more than the order's budget.", "영수증 가운데 주문의 예산을 넘은 것.")),
     ];
     table.legend = meanings.map(|(column, meaning)| (table.header[column].clone(), meaning)).into();
-    table
+    if unknown > MOST_UNKNOWN_SHOPS {
+        let more = tr!(
+            lang,
+            "Unknown shops left out: {}.",
+            "등록되지 않은 가게 {}곳은 뺐습니다.",
+            unknown - MOST_UNKNOWN_SHOPS
+        );
+        table.legend.push((table.header[0].clone(), more));
+    }
+    (table, shops)
 }
 
 pub fn price_by_item(tally: &Tally, round: &RoundTally, lang: Lang) -> Table {

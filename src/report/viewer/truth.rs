@@ -40,8 +40,7 @@ impl<'a> RunTruth<'a> {
         match (truth, &entry.event) {
             (Truth::Joined(member), Event::Join(join)) => {
                 let Some(shop) = member.shop() else { return };
-                let role = ShopRole::of(&self.scenario.shops[shop], self.lang);
-                self.roles.push(if member.skipped_lab { role.without_lab_2(self.lang) } else { role });
+                self.roles.push(ShopRole::of(&self.scenario.shops[shop], *member, self.lang));
                 self.totals[shop].names.push(join.name.clone());
                 for (total, measure) in self.totals[shop].measures.iter_mut().zip(MEASURES) {
                     total.sum += measure.of_joining(market.rules());

@@ -70,7 +70,7 @@ async fn whole_page(State(app): State<Shared>) -> Html<String> {
             }
         }
         p #outcome role="status" {}
-        (viewer::frame(lang, true, html! {}))
+        (viewer::frame(lang, viewer::Reader::MayKnowRoles, html! {}))
     };
     let title = tr!(lang, "The agent market, live", "실시간 에이전트 시장");
     let stamp = stamp(&app.live.scenario.name);

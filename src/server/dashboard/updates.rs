@@ -10,14 +10,13 @@ use flate2::write::GzEncoder;
 use serde::Serialize;
 
 use super::agents;
-use crate::domain::Role;
+use crate::metrics::ShopRow;
 use crate::metrics::excerpt::Line;
 use crate::report::page::stamp;
 use crate::report::viewer::{ClassPage, Featured, Lines, Shop, ShopRole, Tab, TabButton, Update};
 use crate::server::app::App;
 use crate::server::clock::now;
 use crate::server::live_market::State;
-use crate::server::records::Agent;
 
 /// How long what was drawn is good for while the market moves. Pages ask this often.
 const FRESH: Duration = Duration::from_secs(2);
@@ -82,15 +81,11 @@ fn tabs(app: &App, is_instructor: bool) -> Vec<Tab> {
 
 /// By row of the tally.
 fn roles(app: &App, state: &State) -> Vec<ShopRole> {
-    let role = |name| {
-        let strategy = state.records.roles.get(&Agent { role: Role::Shop, name })?;
-        app.live.scenario.shops.iter().find(|group| group.strategy == *strategy)
+    let role = |shop: &ShopRow| match state.records.members.get(&shop.name) {
+        Some(member) if shop.is_registered => ShopRole::of(&app.live.scenario.shops[member.group], *member, app.lang),
+        _ => ShopRole::outside(app.lang),
     };
-    let shops = state.records.digest.tally.shops.iter();
-    let groups = shops.map(|shop| role(shop.name.clone()).filter(|_| shop.is_registered));
-    groups
-        .map(|group| group.map_or_else(|| ShopRole::outside(app.lang), |group| ShopRole::of(group, app.lang)))
-        .collect()
+    state.records.digest.tally.shops.iter().map(role).collect()
 }
 
 impl Updates {
@@ -137,7 +132,7 @@ impl Updates {
         if std::mem::replace(&mut panel.drawn, self.drawing) == self.drawing {
             return;
         }
-        // Copies, so that nobody waits for the drawing.
+        // The charts are drawn from copies, so that trade does not wait for them.
         let state = app.live.read();
         let tally = state.records.digest.tally.clone();
         let moments = state.records.digest.moments.clone();

@@ -176,6 +176,7 @@ impl Driver {
             let seat = &self.world.shops[shop].seat;
             state.records.statuses[place] = ShopStatus::House { is_open: seat.presence == Presence::Here(place) };
             roles.insert(Agent { role: Role::Shop, name: record.name.clone() }, seat.strategy.clone());
+            state.records.members.insert(record.name.clone(), seat.member);
         }
         for seat in self.world.seats() {
             let sybils = seat.sybils.iter().map(|sybil| (sybil, true));
