@@ -164,10 +164,17 @@ pub fn summary(tally: &Tally, lang: Lang) -> Table {
         let means = items.iter().map(|item| or_none(round.items.get(&item.name), |prices| decimal(prices.mean(), 1)));
         let title = format!("{number} {}", rules_name(lang, &round.rules));
         let top_share = or_none(round.top_share(), percent);
-        [lang.pick("R", "").to_owned() + &title, count(round.results), count(round.deals), walkaways, leader, top_share]
-            .into_iter()
-            .chain(means)
-            .collect()
+        [
+            lang.pick("R", "라운드 ").to_owned() + &title,
+            count(round.results),
+            count(round.deals),
+            walkaways,
+            leader,
+            top_share,
+        ]
+        .into_iter()
+        .chain(means)
+        .collect()
     });
     let mut table = Table::new(
         tr!(lang, "Round|Results|Deals|Walk-aways|Top shop|Its share", "라운드|결과|거래|결렬|1위 가게|점유율"),

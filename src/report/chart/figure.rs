@@ -22,7 +22,7 @@ impl Chart {
         let narrow_height = self.plot.height_on_phone(NARROW - 2 * MARGIN);
         let wide_height = match &self.plot {
             Plot::Empty(_) => narrow_height,
-            Plot::Bars(_) => narrow_height.clamp(WIDE_HEIGHT / 2, WIDE_HEIGHT),
+            Plot::Bars(_) | Plot::Stacks(_) => narrow_height.clamp(WIDE_HEIGHT / 2, WIDE_HEIGHT),
             _ => WIDE_HEIGHT,
         };
         html! {
