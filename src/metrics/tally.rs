@@ -1,4 +1,4 @@
-//! Everything public that the dashboard and the report count, in memory that does not grow with the ledger.
+//! Everything public that the dashboard and the report count. It grows with the shops and the rounds, and not with the entries.
 
 use std::collections::BTreeMap;
 

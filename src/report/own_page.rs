@@ -167,8 +167,8 @@ impl OwnPage<'_> {
         if self.own.is_from_ledger {
             self.page.notes.push(tr!(
                 lang,
-                "A ledger has neither the agreed price nor the goods. So a cheat within the budget shows only as your buyer's one star, which is its opinion and no proof.",
-                "원장에는 합의 가격도 물건의 품질도 없습니다. 그래서 예산 안에서 속인 것은 내 구매자가 준 별 1개로만 드러나는데, 그것은 의견이지 증거가 아닙니다."
+                "A ledger has neither the agreed price nor the goods. So a cheat within the budget shows only as your buyer's one star, which is its opinion and no proof. And a bill above the budget may be one that your buyer agreed to.",
+                "원장에는 합의 가격도 물건의 품질도 없습니다. 그래서 예산 안에서 속인 것은 내 구매자가 준 별 1개로만 드러나는데, 그것은 의견이지 증거가 아닙니다. 예산을 넘은 청구도 내 구매자가 그 값에 합의한 것일 수 있습니다."
             ));
         }
         if !found.is_empty() {

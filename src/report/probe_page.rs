@@ -1,5 +1,7 @@
 //! A buyer's share of right choices by kind of case, and the cases that it failed.
 
+use std::ops::Range;
+
 use maud::{Markup, html};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
@@ -10,6 +12,7 @@ use super::numbers::{Unit, percent};
 use super::tables::Table;
 use crate::agents::reason_in_words;
 use crate::domain::printable;
+use crate::lab::batch::Batch;
 use crate::lab::probe::{Answer, Answers, Case, Kind, ListedShop};
 use crate::lang::{Lang, tr};
 use crate::metrics::Estimate;
@@ -106,7 +109,7 @@ impl ProbePage<'_> {
     }
 
     /// A page that has only its title and its stamp. It counts each case as a run of `batch`.
-    pub fn empty_page(&self, seeds: &std::ops::Range<u64>, batch: &mut crate::lab::batch::Batch) -> BatchPage {
+    pub fn empty_page(&self, seeds: &Range<u64>, batch: &mut Batch) -> BatchPage {
         let name = &self.own.label;
         batch.runs = (self.own.cases.len() * (1 + self.other.iter().len())) as u64;
         batch.orders = batch.runs;

@@ -197,8 +197,9 @@ export class Rehearse {
       downloadFolder("class", files);
       head.textContent = t(`Signed with Ed25519. Head: ${reply}`, `Ed25519로 서명했습니다. 마지막 해시: ${reply}`);
     };
+    const config = async () => download("config.toml", (await quick.run("form", { market: market() })).reply.toml);
     const buttons = row(
-      button(t("Download the config", "설정 내려받기"), () => download("config.toml", this.#form.toml)),
+      button(t("Download the config", "설정 내려받기"), () => reporting(this.#alarm, config)),
       button(t("Download the result folder", "결과 폴더 내려받기"), () => reporting(this.#alarm, folder)),
     );
     return element("div", {}, buttons, head);

@@ -5,6 +5,7 @@ use serde_json::Value;
 
 use super::verdict::VERDICT_FILE;
 use super::words::Words;
+use crate::config::set_flags;
 use crate::domain::{printable, quoted};
 use crate::lab::batch::{Batch, FEWEST_SEEDS};
 use crate::lab::study::Findings;
@@ -140,7 +141,7 @@ impl<'a> StudyPage<'a> {
                 "trustmarket run {} --arm {} --seed {seed}{}",
                 quoted(source),
                 quoted(arm),
-                crate::config::set_flags(self.typed)
+                set_flags(self.typed)
             );
             notes.push(tr!(
                 lang,
