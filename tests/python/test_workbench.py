@@ -50,6 +50,12 @@ def press(page, name):
     page.get_by_role("button", name=name, exact=True).locator("visible=true").first.click()
 
 
+def retype(field, text):
+    """In Firefox, `fill` adds to a number in place of replacing it."""
+    field.press("ControlOrMeta+a")
+    field.press_sequentially(text)
+
+
 def downloaded(page, name, folder):
     """Presses a button, and gives the file that the page then offers."""
     page.evaluate("""() => {
@@ -70,7 +76,7 @@ def downloaded(page, name, folder):
 
 def type_code(page, code):
     page.locator(".cm-content:visible").click()
-    page.keyboard.press("Control+a")
+    page.keyboard.press("ControlOrMeta+a")
     page.locator(".cm-content:visible").evaluate(
         """(editor, code) => {
             const paste = new Event("paste", { bubbles: true, cancelable: true });
@@ -97,7 +103,7 @@ def test_the_default_class_gives_the_folder_that_run_does(site, visit, tm, tmp_p
 
 def test_controls_change_the_market_and_the_link_and_the_config_keep_it(site, visit, tm, tmp_path):
     page = visit(link(site, SHORT))
-    page.get_by_role("spinbutton", name="Students' shops").fill("5")
+    retype(page.get_by_role("spinbutton", name="Students' shops"), "5")
     expect(page.get_by_role("slider", name="Students' shops")).to_have_value("5")
     page.get_by_label("How they choose").select_option("wilson")
     page.get_by_text("Rounds", exact=True).click()
@@ -157,8 +163,8 @@ def test_a_plan_can_be_cancelled_and_then_used(site, visit):
     expect(page.locator("progress[value]")).to_be_visible()
     press(page, "Cancel")
     expect(page.get_by_role("alert")).to_have_text("Cancelled.")
-    page.get_by_label("Students", exact=True).fill("4")
-    page.get_by_label("Minutes at most").fill("30")
+    retype(page.get_by_label("Students", exact=True), "4")
+    retype(page.get_by_label("Minutes at most"), "30")
     press(page, "Plan")
     press(page, "Rehearse this plan")
     expect(page.locator(".stamp")).to_contain_text("config · seed")
